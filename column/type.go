@@ -234,3 +234,12 @@ func (t Type) check(depth int) error {
 	}
 	return nil
 }
+
+// FieldIndex returns the position of the field with exactly the given name, or
+// else of the first with that name in another letter case, or -1.
+func FieldIndex(fields []Field, name string) int {
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
