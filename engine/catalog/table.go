@@ -1,0 +1,214 @@
+// Package catalog defines tables: their columns, partitions, buckets and properties.
+//
+// A Table is valid by construction and never changes: New checks a Definition,
+// and Alter returns another Table. The package decides which tablet a row
+// belongs to and which tablets a filter can match, and the two always agree.
+package catalog
+
+import (
+	"time"
+
+	"github.com/doric-db/doric/column"
+)
+
+// Limits on definitions, all well above real use.
+const (
+	MaxNameLength = 256
+	MaxBuckets    = 16384
+	MaxPartitions = 20_000
+	MaxTablets    = 200_000 // In one table.
+)
+
+// Definition is a table as CREATE TABLE states it.
+type Definition struct {
+	Name    string
+	Comment string
+	// Columns lists the visible columns. New assigns their IDs and sets Bloom.
+	Columns []column.Column
+	// Model and Keys are the KEY clause. Without one (no Keys), the table is an
+	// aggregate table if a column aggregates, and otherwise sorts by its first columns.
+	Model        column.Model
+	Keys         []string
+	Indexes      []Index
+	Partitioning Partitioning
+	Partitions   []PartitionSpec
+	Distribution Distribution
+	Properties   map[string]string
+}
+
+// Index is an INDEX clause: a hint that is stored and echoed.
+type Index struct {
+	Name       string            `json:"name"`
+	Columns    []string          `json:"columns"`
+	Using      string            `json:"using,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
+	Comment    string            `json:"comment,omitempty"`
+}
+
+// PartitionKind says how rows are divided among partitions.
+type PartitionKind uint8
+
+// The kinds of partitioning. An unpartitioned table has one partition, named after it.
+const (
+	Unpartitioned PartitionKind = iota
+	ByRange
+	ByList
+)
+
+// Partitioning is the PARTITION BY clause without its list.
+type Partitioning struct {
+	Kind    PartitionKind `json:"kind,omitempty"`
+	Columns []string      `json:"columns,omitempty"`
+	// Auto makes partitions as loads need them.
+	Auto bool `json:"auto,omitempty"`
+	// Unit is the date_trunc unit of automatic ranges: year, quarter, month, week, day or hour.
+	Unit string `json:"unit,omitempty"`
+}
+
+// Distribution is the DISTRIBUTED BY clause.
+type Distribution struct {
+	// Columns are hashed to choose a bucket. With none, a duplicate table's buckets
+	// are random, and the other models hash their keys.
+	Columns []string `json:"columns,omitempty"`
+	// Buckets is the number of tablets in each new partition; 0 means AUTO.
+	Buckets int `json:"buckets"`
+}
+
+// Literal is one value in a partition's definition.
+type Literal struct {
+	Text string `json:"text,omitempty"`
+	Null bool   `json:"null,omitempty"`
+	Max  bool   `json:"max,omitempty"` // MAXVALUE.
+}
+
+// PartitionSpec is one item of a list of partitions, or the subject of ADD PARTITION.
+type PartitionSpec struct {
+	Name string `json:"name"`
+	// Low and High bound a range, High exclusively. Without Low (LESS THAN) it starts
+	// where the range below it ends. Columns left out of a bound take their least value.
+	Low  []Literal `json:"low,omitempty"`
+	High []Literal `json:"high,omitempty"`
+	// Values holds the tuples of VALUES IN.
+	Values [][]Literal `json:"values,omitempty"`
+	// Buckets overrides the table's number.
+	Buckets int `json:"buckets"`
+
+	// Interval, when positive, makes this FROM Low TO High INTERVAL n: a series of
+	// partitions that name themselves. Unit is empty for integers, and defaults to day for dates.
+	Interval int64  `json:"-"`
+	Unit     string `json:"-"`
+}
+
+// Partition is a set of tablets that holds a range or list of values.
+// Its spec is complete: an empty Low means that there is no lower bound.
+type Partition struct {
+	// ID is never reused. The partition's tablets have the IDs that follow it.
+	ID uint64 `json:"id"`
+	PartitionSpec
+
+	low, high []byte           // The bounds as keys.
+	tuples    [][]column.Value // Values, or Low and High, parsed.
+	keys      [][]byte         // The key of each of Values.
+}
+
+// Tablet returns the ID of the tablet that holds a bucket.
+func (p *Partition) Tablet(bucket int) uint64 { return p.ID + 1 + uint64(bucket) }
+
+// Table is one version of a table's definition.
+type Table struct {
+	ID       uint64    `json:"id"`
+	Database string    `json:"database"`
+	Name     string    `json:"name"`
+	Comment  string    `json:"comment,omitempty"`
+	Created  time.Time `json:"created"`
+	// Schema.Version rises with every change to the columns.
+	Schema       *column.Schema `json:"schema"`
+	NextColumn   column.ID      `json:"next_column"`
+	Indexes      []Index        `json:"indexes,omitempty"`
+	Partitioning Partitioning   `json:"partitioning"`
+	Distribution Distribution   `json:"distribution"`
+	// Properties holds what was given, for SHOW CREATE TABLE.
+	Properties map[string]string `json:"properties,omitempty"`
+	// Partitions are in the order of their ranges, or else of their creation.
+	Partitions []*Partition `json:"-"`
+	// Settings is what Properties mean.
+	Settings Settings `json:"-"`
+
+	partitionColumns, bucketColumns []int // Positions in Schema.
+	listed                          []listEntry
+}
+
+// Settings holds the properties that the engine acts on.
+type Settings struct {
+	// Compression is "zstd", "s2" or empty for the engine's own choice.
+	Compression           string
+	DisableAutoCompaction bool
+	StoreRowColumn        bool
+	StoragePolicy         string
+
+	dynamic *dynamicRule
+}
+
+// Change is one clause of ALTER TABLE.
+type Change interface {
+	apply(a *alteration) error
+}
+
+// Position places a column. The zero Position is last for a new column, and unmoved for an old one.
+type Position struct {
+	First bool
+	After string
+}
+
+// AddColumn adds a value column. Older rows read as its default.
+type AddColumn struct {
+	Column   column.Column
+	Key      bool // Refused, since it would mean sorting the table again.
+	Position Position
+}
+
+// DropColumn drops a value column.
+type DropColumn struct{ Name string }
+
+// RenameColumn renames a column.
+type RenameColumn struct{ From, To string }
+
+// ModifyColumn restates the column of that name. The type may widen, and NOT NULL
+// may be dropped. A default, aggregation or comment that is left out is kept.
+type ModifyColumn struct {
+	Column   column.Column
+	Position Position
+}
+
+// CommentColumn sets a column's comment.
+type CommentColumn struct{ Name, Comment string }
+
+// CommentTable sets the table's comment.
+type CommentTable struct{ Comment string }
+
+// RenameTable renames the table within its database.
+type RenameTable struct{ To string }
+
+// SetProperties sets table properties.
+type SetProperties map[string]string
+
+// AddIndex stores an index hint.
+type AddIndex struct{ Index Index }
+
+// DropIndex forgets an index hint.
+type DropIndex struct{ Name string }
+
+// AddPartition adds a partition, or a series of them.
+type AddPartition struct {
+	Spec        PartitionSpec
+	IfNotExists bool
+}
+
+// DropPartition drops a partition and its rows.
+type DropPartition struct {
+	Name     string
+	IfExists bool
+}
+
+// Truncate drops the rows of the named partitions, or of all if none is named.
+type Truncate struct{ Partitions []string }
