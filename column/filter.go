@@ -23,7 +23,7 @@ func (p *Predicate) Apply(v *Vector, mask Mask) {
 			return word[0]
 		})
 	case layout == FloatLayout && p.In == nil:
-		low, high := p.floatRange()
+		low, high := p.FloatRange()
 		p.narrow(v, mask, func(lo, hi int) uint64 { return floatsBetween(v.Floats[lo:hi], low, high) })
 	default:
 		mask.Keep(p.rowTest(v))
@@ -100,8 +100,8 @@ func hasInt(sorted []Value, x int64) bool {
 	return lo < len(sorted) && sorted[lo].Int == x
 }
 
-// floatRange is IntRange for the ranks of floats.
-func (p *Predicate) floatRange() (low, high int64) {
+// FloatRange is IntRange for the ranks of floats.
+func (p *Predicate) FloatRange() (low, high int64) {
 	ranks := Predicate{Low: p.Low, High: p.High}
 	ranks.Low.Value.Int, ranks.High.Value.Int = FloatRank(p.Low.Value.Float), FloatRank(p.High.Value.Float)
 	return ranks.IntRange()
