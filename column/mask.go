@@ -3,6 +3,8 @@ package column
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Mask is a set of row numbers: row i is bit i%64 of word i/64.
@@ -72,12 +74,7 @@ func (m Mask) Empty() bool {
 func (m Mask) AppendRows(dst []uint32) []uint32 {
 	n, count := len(dst), m.Count()
 	dst = slices.Grow(dst, count)[:n+count]
-	for i, w := range m {
-		for ; w != 0; w &= w - 1 {
-			dst[n] = uint32(i<<6 + bits.TrailingZeros64(w))
-			n++
-		}
-	}
+	simd.MaskRows(dst[n:], m)
 	return dst
 }
 
