@@ -5,6 +5,8 @@ import (
 	"math/bits"
 )
 
+//go:generate go run -C gen ./reduce -out ../reduce_amd64.s -stubs ../reduce_stubs_amd64.go -pkg simd
+
 // SumInts returns the exact total of fewer than 2^31 values as the halves of a 128-bit integer.
 func SumInts(values []int64) (lo uint64, hi int64) {
 	total, tops := sumInts(values)
@@ -73,18 +75,4 @@ func minMaxFloatsGo(values []float64) (least, greatest float64, nan bool) {
 		nan = nan || math.IsNaN(x)
 	}
 	return least, greatest, nan
-}
-
-// MaskRows writes the number of each set bit to dst, in ascending order, and
-// returns how many there are. dst must have room for them all.
-func MaskRows(dst []uint32, mask []uint64) int { return maskRows(dst, mask) }
-
-func maskRowsGo(dst []uint32, mask []uint64, firstWord int) (n int) {
-	for i := firstWord; i < len(mask); i++ {
-		for w := mask[i]; w != 0; w &= w - 1 {
-			dst[n] = uint32(i<<6 + bits.TrailingZeros64(w))
-			n++
-		}
-	}
-	return n
 }

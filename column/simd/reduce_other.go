@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package simd
 
 func sumInts(values []int64) (total, tops uint64) { return sumIntsGo(values) }
@@ -9,5 +11,3 @@ func sumFloats(lanes *[floatLanes]float64, values []float64) { sumFloatsGo(lanes
 func minMaxFloats(values []float64) (least, greatest float64, nan bool) {
 	return minMaxFloatsGo(values)
 }
-
-func maskRows(dst []uint32, mask []uint64) int { return maskRowsGo(dst, mask, 0) }
