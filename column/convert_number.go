@@ -142,3 +142,6 @@ func (c *Converter) toFloat(src *Vector) *Vector {
 		return single, nil
 	})
 }
+
+// ExactRange returns the least and greatest unscaled values of BOOLEAN, an integer or a DECIMAL.
+func (t Type) ExactRange() (low, high Int128) { return exactRange(t) }

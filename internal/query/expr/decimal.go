@@ -1,0 +1,185 @@
+package expr
+
+import (
+	"math/big"
+	"math/bits"
+
+	"github.com/doric-db/doric/column"
+)
+
+// Doris's defaults for the settings of the same names.
+const (
+	divPrecisionIncrement = 4
+	decimalOverflowScale  = 6
+)
+
+// exactResultType returns the type of x op y, where one is a DECIMAL or LARGEINT.
+func exactResultType(op string, x, y column.Type) column.Type {
+	const most = column.MaxPrecision
+	xWhole, xScale := digits(x)
+	yWhole, yScale := digits(y)
+	whole, scale := max(xWhole, yWhole), max(xScale, yScale)
+	clippedScale := most - whole
+	switch {
+	case op == "div" && xWhole+yScale <= column.MaxNarrowPrecision:
+		return bigint
+	case op == "div" || x.Kind != column.Decimal && y.Kind != column.Decimal:
+		return largeint
+	case op == "+" || op == "-":
+		whole++
+	case op == "*":
+		whole, scale = xWhole+yWhole, xScale+yScale
+		clippedScale = min(scale, max(most-whole, decimalOverflowScale))
+	case op == "/":
+		whole, scale = xWhole+yScale, xScale+divPrecisionIncrement
+		clippedScale = min(xScale, decimalOverflowScale) + divPrecisionIncrement
+		if whole+divPrecisionIncrement < most-decimalOverflowScale {
+			clippedScale = most - whole
+		}
+	}
+	if whole+scale > most {
+		return column.DecimalOf(most, clippedScale)
+	}
+	return column.DecimalOf(whole+scale, scale)
+}
+
+func bindExactArithmetic(s *site) *Expr {
+	op, x, y := s.name, s.args[0].Type, s.args[1].Type
+	t := exactResultType(op, x, y)
+	narrow := x.Layout() == column.IntLayout && y.Layout() == column.IntLayout
+	run := exactKernel(op, int(x.Scale), int(y.Scale), t)
+	switch {
+	case (op == "+" || op == "-") && t.Layout() == column.IntLayout:
+		s.coerce(t)
+		run = intKernel(op)
+	case op == "*" && t.Layout() == column.IntLayout:
+		run = multiplyInts
+	case op == "*" && narrow:
+		run = multiplyIntsToWide
+	case op == "*" && t.Scale == x.Scale+y.Scale:
+		run = withSmallProducts(run)
+	default:
+		return s.build(t, implementation{run: run, cost: costOfCall})
+	}
+	return s.build(t, implementation{run: run})
+}
+
+func wideProduct(x, y int64) column.Int128 {
+	hi, lo := bits.Mul64(uint64(x), uint64(y))
+	return column.Int128{Lo: lo, Hi: int64(hi) - x>>63&y - y>>63&x}
+}
+
+// multiplyIntsToWide cannot overflow: a product of two int64s has 38 digits at most.
+func multiplyIntsToWide(f *frame) {
+	f.out.Resize(f.rows)
+	out := f.out.Wides
+	x, y := f.args[0].Ints[:len(out)], f.args[1].Ints[:len(out)]
+	for i := range out {
+		out[i] = wideProduct(x[i], y[i])
+	}
+}
+
+// withSmallProducts first multiplies as if every operand fitted an int64, as nearly all do.
+func withSmallProducts(general kernel) kernel {
+	return func(f *frame) {
+		f.out.Resize(f.rows)
+		out, x, y := f.out.Wides, f.args[0], f.args[1]
+		if len(x.Wides) == 0 {
+			x, y = y, x
+		}
+		var excess int64
+		for i, a := range x.Wides[:len(out)] {
+			b := y.Exact(i)
+			excess |= a.Hi ^ int64(a.Lo)>>63 | (b.Hi ^ int64(b.Lo)>>63)
+			out[i] = wideProduct(int64(a.Lo), int64(b.Lo))
+		}
+		if excess != 0 {
+			general(f)
+		}
+	}
+}
+
+// exactKernel computes in 128 bits, and in as many as it takes for a row that overflows those on the way.
+func exactKernel(op string, xScale, yScale int, t column.Type) kernel {
+	scale, common := int(t.Scale), max(xScale, yScale)
+	low, high := t.ExactRange()
+	divides := op == "/" || op == "div" || op == "%"
+	aligned := func(op func(x, y column.Int128) (column.Int128, bool), resultScale int) func(x, y column.Int128) (column.Int128, int, bool) {
+		return func(x, y column.Int128) (column.Int128, int, bool) {
+			x, xFits := x.Rescale(xScale, common)
+			y, yFits := y.Rescale(yScale, common)
+			if !xFits || !yFits {
+				return x, 0, false
+			}
+			result, fits := op(x, y)
+			return result, resultScale, fits
+		}
+	}
+	var compute func(x, y column.Int128) (result column.Int128, scale int, fits bool)
+	switch op {
+	case "+":
+		compute = aligned(column.Int128.Add, common)
+	case "-":
+		compute = aligned(column.Int128.Sub, common)
+	case "%":
+		compute = aligned(func(x, y column.Int128) (column.Int128, bool) { _, rest := x.QuoRem(y); return rest, true }, common)
+	case "div":
+		compute = aligned(func(x, y column.Int128) (column.Int128, bool) { q, _ := x.QuoRem(y); return q, x != column.MinInt128 }, 0)
+	case "*":
+		compute = func(x, y column.Int128) (column.Int128, int, bool) {
+			product, fits := x.Mul(y)
+			return product, xScale + yScale, fits
+		}
+	default:
+		compute = func(x, y column.Int128) (column.Int128, int, bool) {
+			x, fits := x.Rescale(xScale, scale+yScale)
+			return x.QuoRound(y), scale, fits && xScale <= scale+yScale && x != column.MinInt128
+		}
+	}
+	return func(f *frame) {
+		f.exacts(func(i int) column.Int128 {
+			x, y := f.args[0].Exact(i), f.args[1].Exact(i)
+			if divides && y == (column.Int128{}) {
+				f.setNull(i)
+				return y
+			}
+			result, resultScale, fits := compute(x, y)
+			if fits {
+				result, fits = result.Rescale(resultScale, scale)
+			}
+			if !fits {
+				result, fits = computeUnbounded(op, ratio(x, xScale), ratio(y, yScale), scale)
+			}
+			if !fits || result.Compare(high) > 0 || result.Compare(low) < 0 {
+				f.overflow(i)
+			}
+			return result
+		})
+	}
+}
+
+func ratio(unscaled column.Int128, scale int) *big.Rat {
+	return new(big.Rat).SetFrac(unscaled.Big(), column.Pow10(scale).Big())
+}
+
+func computeUnbounded(op string, x, y *big.Rat, scale int) (column.Int128, bool) {
+	result := new(big.Rat)
+	switch op {
+	case "+":
+		result.Add(x, y)
+	case "-":
+		result.Sub(x, y)
+	case "*":
+		result.Mul(x, y)
+	case "/":
+		result.Quo(x, y)
+	default:
+		result.Quo(x, y)
+		if result.SetInt(new(big.Int).Quo(result.Num(), result.Denom())); op == "%" {
+			result.Sub(x, result.Mul(result, y))
+		}
+	}
+	result.Mul(result, ratio(column.Pow10(scale), 0))
+	result.Add(result, big.NewRat(int64(result.Sign()), 2))
+	return column.Int128FromBig(new(big.Int).Quo(result.Num(), result.Denom()))
+}
