@@ -1,0 +1,195 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+
+	"github.com/doric-db/doric/column/simd"
+)
+
+var (
+	errOpenQuote  = errors.New("a quote is never closed")
+	errAmbiguous  = errors.New(`a field starts with a double quote: set enclose:" if fields are quoted, or enclose:none if quotes are data`)
+	errAfterQuote = errors.New("text follows the closing quote of a field; a quote inside a quoted field must be doubled")
+)
+
+// scanner walks the bytes of some text that can mean something, and never looks at the others.
+type scanner struct {
+	*Options
+	data  []byte
+	marks []uint32 // The offsets of those bytes.
+	next  int      // The first mark not yet passed.
+}
+
+// field is one field as it was written.
+type field struct {
+	start, end int // Without its quotes.
+	after      int // Where the next field or row starts.
+	quoted     bool
+	escaped    bool // It holds an escape or a doubled quote.
+	endsRow    bool
+	endsData   bool // No line end follows it.
+	err        error
+}
+
+func (s *scanner) reset(data []byte, set [4]byte) {
+	s.data, s.marks, s.next = data, simd.AppendFound(s.marks[:0], data, set), 0
+}
+
+// meaningful returns the bytes that field must see.
+func (o *Options) meaningful() [4]byte {
+	separator := o.Separator[0]
+	quote := cmp.Or(o.Enclose, separator)
+	if o.RefuseQuotes {
+		quote = '"'
+	}
+	return [4]byte{separator, o.LineEnd[0], quote, cmp.Or(o.Escape, separator)}
+}
+
+func (s *scanner) has(at int, delimiter string) bool {
+	return s.data[at] == delimiter[0] &&
+		(len(delimiter) == 1 || len(s.data)-at >= len(delimiter) && string(s.data[at:at+len(delimiter)]) == delimiter)
+}
+
+// field scans the field that starts at an offset.
+func (s *scanner) field(f *field, start int) {
+	*f = field{start: start}
+	plain := start // Where the text outside quotes starts.
+	if start < len(s.data) {
+		switch c := s.data[start]; {
+		case c == s.Enclose && c != 0:
+			s.next++
+			f.quoted, f.start = true, start+1
+			if f.end, f.escaped = s.closingQuote(); f.end == len(s.data) {
+				f.after, f.endsRow, f.endsData, f.err = f.end, true, true, errOpenQuote
+				return
+			}
+			plain = f.end + 1
+		case c == '"' && s.RefuseQuotes:
+			f.err = errAmbiguous
+		}
+	}
+	end := s.delimiter(f)
+	if f.endsRow && end > plain && s.data[end-1] == '\r' && s.LineEnd == "\n" {
+		end--
+	}
+	if !f.quoted {
+		f.end = end
+	} else if end != plain {
+		f.err = errAfterQuote
+	}
+}
+
+// delimiter passes the next separator or line end, and returns where it starts.
+func (s *scanner) delimiter(f *field) int {
+	for s.next < len(s.marks) {
+		at := int(s.marks[s.next])
+		s.next++
+		switch {
+		case s.has(at, s.LineEnd):
+			f.after, f.endsRow = at+len(s.LineEnd), true
+		case s.has(at, s.Separator):
+			f.after = at + len(s.Separator)
+		default:
+			f.escaped = f.escaped || s.data[at] == s.Escape
+			continue
+		}
+		for f.after > at+1 && s.next < len(s.marks) && int(s.marks[s.next]) < f.after {
+			s.next++
+		}
+		return at
+	}
+	f.after, f.endsRow, f.endsData = len(s.data), true, true
+	return len(s.data)
+}
+
+// closingQuote passes the quote that ends the field under way and returns its offset,
+// or the length of the data if there is none.
+func (s *scanner) closingQuote() (at int, escaped bool) {
+	for s.next < len(s.marks) {
+		at = int(s.marks[s.next])
+		s.next++
+		switch {
+		case s.escapes(s.data[at:], true):
+			s.next++
+			escaped = true
+		case s.data[at] == s.Enclose:
+			return at, escaped
+		}
+	}
+	return len(s.data), escaped
+}
+
+// escapes reports whether text starts with two bytes that stand for the second.
+func (o *Options) escapes(text []byte, quoted bool) bool {
+	if len(text) < 2 || text[0] == 0 || text[1] == 0 {
+		return false
+	}
+	if text[0] == o.Escape {
+		return text[1] == o.Escape || text[1] == o.Enclose
+	}
+	return quoted && text[0] == o.Enclose && text[1] == o.Enclose
+}
+
+// appendValue appends the text of f without its escapes.
+func (s *scanner) appendValue(dst []byte, f *field) []byte {
+	for text := s.data[f.start:f.end]; len(text) > 0; text = text[1:] {
+		if s.escapes(text, f.quoted) {
+			text = text[1:]
+		}
+		dst = append(dst, text[0])
+	}
+	return dst
+}
+
+// trim applies TrimQuotes.
+func (s *scanner) trim(f *field) {
+	if !f.quoted && f.end-f.start >= 2 && s.data[f.start] == '"' && s.data[f.end-1] == '"' {
+		f.start, f.end = f.start+1, f.end-1
+	}
+}
+
+// wholeRows returns how many bytes of data, which starts with a row, are whole rows.
+func (s *scanner) wholeRows(data []byte) int {
+	if len(s.Separator) > 1 || len(s.LineEnd) > 1 {
+		return s.wholeRowsByField(data)
+	}
+	lineEnd := s.LineEnd[0]
+	if s.Enclose == 0 {
+		return bytes.LastIndexByte(data, lineEnd) + 1
+	}
+	s.reset(data, [4]byte{s.Enclose, s.Enclose, s.Enclose, cmp.Or(s.Escape, s.Enclose)})
+	// The marks that have been passed make room for the offsets of the quotes that open and close fields.
+	quotes := s.marks[:0]
+	for s.next < len(s.marks) {
+		at := s.marks[s.next]
+		s.next++
+		if data[at] == s.Enclose && (at == 0 || data[at-1] == s.Separator[0] || data[at-1] == lineEnd) {
+			closing, _ := s.closingQuote()
+			quotes = append(quotes, at, uint32(closing))
+		}
+	}
+	end := len(data)
+	for ; len(quotes) > 0; quotes = quotes[:len(quotes)-2] {
+		opening, closing := int(quotes[len(quotes)-2]), int(quotes[len(quotes)-1])
+		if i := bytes.LastIndexByte(data[closing:end], lineEnd); i >= 0 {
+			return closing + i + 1
+		}
+		end = opening
+	}
+	return bytes.LastIndexByte(data[:end], lineEnd) + 1
+}
+
+// wholeRowsByField serves delimiters of several bytes, which cannot be recognised backwards.
+func (s *scanner) wholeRowsByField(data []byte) int {
+	s.reset(data, s.meaningful())
+	var f field
+	for end := 0; ; {
+		if s.field(&f, f.after); f.endsData {
+			return end
+		} else if f.endsRow {
+			end = f.after
+		}
+	}
+}

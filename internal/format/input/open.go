@@ -1,0 +1,145 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/compress"
+	"github.com/doric-db/doric/internal/format/csv"
+	"github.com/doric-db/doric/internal/format/json"
+)
+
+// File is a source that can also be read at any offset, as an *io.SectionReader can.
+type File interface {
+	io.Reader
+	io.ReaderAt
+	Size() int64
+}
+
+// Open returns a reader of source, which is best a File. want lists the fields that are expected
+// of a format that does not name its own; if it is nil, they are taken from the first rows.
+func (s Spec) Open(source io.Reader, want []column.Field) (format.Reader, error) {
+	r := new(reader)
+	var err error
+	if r.Reader, err = s.open(r, source, want); err != nil {
+		return nil, errors.Join(err, r.release())
+	}
+	return r, nil
+}
+
+func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Reader, error) {
+	if s.Compression != compress.None {
+		plain, err := s.Compression.NewReader(source)
+		if err != nil {
+			return nil, err
+		}
+		r.held, source = append(r.held, plain), plain
+		if s.MaxBytes > 0 {
+			source = Limit(plain, s.MaxBytes, fmt.Errorf("the input is larger than %d MiB when decompressed", s.MaxBytes>>20))
+		}
+	}
+	switch s.Format {
+	case CSV:
+		s.CSV.Fields = len(want)
+		return csv.NewReader(source, s.CSV)
+	case JSON:
+		s.JSON.Fields = want
+		return json.NewReader(source, s.JSON)
+	case Arrow:
+		return openArrow(source)
+	default:
+	}
+	file, ok := source.(File)
+	if !ok {
+		spooled, err := Spool(source, s.TempDir)
+		if err != nil {
+			return nil, err
+		}
+		r.held, file = append(r.held, spooled), spooled
+	}
+	if s.Format == ORC {
+		return openORC(file, file.Size())
+	}
+	return openParquet(file, file.Size())
+}
+
+// reader closes what was opened under it.
+type reader struct {
+	format.Reader
+	held []io.Closer
+}
+
+func (r *reader) Close() error { return errors.Join(r.Reader.Close(), r.release()) }
+
+func (r *reader) release() (err error) {
+	for _, c := range r.held {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+// maxBuffered is the longest stream that Spool keeps in memory.
+const maxBuffered = 1 << 20
+
+// Spooled is a copy of a stream. It has no name, so it cannot outlive the process.
+type Spooled struct {
+	*io.SectionReader
+	file *os.File
+}
+
+// Spool copies source, to a temporary file in dir if it is long.
+func Spool(source io.Reader, dir string) (*Spooled, error) {
+	head, err := io.ReadAll(io.LimitReader(source, maxBuffered))
+	if err != nil {
+		return nil, err
+	}
+	if len(head) < maxBuffered {
+		return &Spooled{SectionReader: io.NewSectionReader(bytes.NewReader(head), 0, int64(len(head)))}, nil
+	}
+	file, err := os.CreateTemp(dir, "doric-load-*")
+	if err != nil {
+		return nil, err
+	}
+	var size int64
+	if err = os.Remove(file.Name()); err == nil {
+		// The wrappers hide the methods that would copy in smaller steps.
+		whole := struct{ io.Reader }{io.MultiReader(bytes.NewReader(head), source)}
+		size, err = io.CopyBuffer(struct{ io.Writer }{file}, whole, make([]byte, 256<<10))
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Spooled{io.NewSectionReader(file, 0, size), file}, nil
+}
+
+// Close frees the copy.
+func (s *Spooled) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}
+
+// Limit returns a reader that fails with tooLarge once source has given more than limit bytes.
+func Limit(source io.Reader, limit int64, tooLarge error) io.Reader {
+	return &limitedReader{source, limit, tooLarge}
+}
+
+type limitedReader struct {
+	source   io.Reader
+	left     int64
+	tooLarge error
+}
+
+func (r *limitedReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if r.left -= int64(n); r.left < 0 {
+		return n, r.tooLarge
+	}
+	return n, err
+}
