@@ -1,0 +1,34 @@
+// Command doric is the storage daemon and its tools.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
+)
+
+type commands struct {
+	Version    versionCommand               `cmd:"" help:"Print the version."`
+	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+
+	parser := kong.Must(&commands{}, kong.Name("doric"),
+		kong.Description("A storage engine for fresh, updatable analytical tables, with Apache Doris's interfaces."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)))
+	kongplete.Complete(parser)
+	arguments := os.Args[1:]
+	if len(arguments) == 0 {
+		arguments = []string{"--help"}
+	}
+	command, err := parser.Parse(arguments)
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
+}
