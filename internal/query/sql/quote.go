@@ -1,0 +1,65 @@
+package sql
+
+import "strings"
+
+var stringEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\x00", `\0`)
+
+// QuoteString returns the literal that means s.
+func QuoteString(s string) string { return `"` + stringEscaper.Replace(s) + `"` }
+
+// QuoteName returns the identifier that means name.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// unquote returns the value of a string token or a quoted name.
+func unquote(t token) string {
+	quote, body := t.text[0], t.text[1:len(t.text)-1]
+	if t.kind == quotedToken {
+		return strings.ReplaceAll(body, "``", "`")
+	}
+	if strings.IndexByte(body, '\\') < 0 && strings.IndexByte(body, quote) < 0 {
+		return body
+	}
+	var b strings.Builder
+	b.Grow(len(body))
+	for i := 0; i < len(body); i++ {
+		c := body[i]
+		switch c {
+		case quote:
+			i++
+		case '\\':
+			i++
+			c = body[i]
+			if k := strings.IndexByte("0bnrtZ", c); k >= 0 {
+				c = "\x00\b\n\r\t\x1a"[k]
+			} else if c == '%' || c == '_' {
+				b.WriteByte('\\') // Left for LIKE to see.
+			}
+		}
+		b.WriteByte(c)
+	}
+	return b.String()
+}
+
+// Redact returns text with every string hidden if it might hold a password or a
+// key, so that it can be logged or shown. The text need not parse.
+func Redact(text string) string {
+	lower := strings.ToLower(text)
+	sensitive := false
+	for _, word := range [...]string{"identified", "password", "secret", "token", "_key", ".key", "jaas"} {
+		sensitive = sensitive || strings.Contains(lower, word)
+	}
+	if !sensitive {
+		return text
+	}
+	var b strings.Builder
+	copied := 0
+	for t := scan(text, 0); t.kind != endToken; t = scan(text, t.end()) {
+		if t.kind == stringToken || t.kind == unclosedToken {
+			b.WriteString(text[copied:t.pos])
+			b.WriteString("'***'")
+			copied = t.end()
+		}
+	}
+	b.WriteString(text[copied:])
+	return b.String()
+}
