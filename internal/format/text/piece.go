@@ -157,3 +157,6 @@ func (p *Piece) Origin(offset int) format.Origin {
 	start, _, _ := bytes.Cut(p.Data[offset:min(offset+maxOriginBytes, p.Size)], p.lineEnd)
 	return format.Origin{Line: p.line, Text: strings.ToValidUTF8(strings.TrimSuffix(string(start), "\r"), "\ufffd")}
 }
+
+// Exhausted reports whether p is the last piece of its input.
+func (p *Piece) Exhausted() bool { return p.Last }
