@@ -39,6 +39,7 @@ func (l *Load) Open(source io.Reader, spec input.Spec) (Input, error) {
 		return in, errors.New("columns names no field of the input")
 	}
 	var err error
+	spec.Zone = l.spec.Env.Zone
 	in.Reader, err = spec.Open(source, want)
 	return in, err
 }

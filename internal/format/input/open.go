@@ -51,7 +51,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		s.JSON.Fields = want
 		return json.NewReader(source, s.JSON)
 	case Arrow:
-		return openArrow(source)
+		return openArrow(source, s.Zone)
 	default:
 	}
 	file, ok := source.(File)
@@ -63,9 +63,9 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		r.held, file = append(r.held, spooled), spooled
 	}
 	if s.Format == ORC {
-		return openORC(file, file.Size())
+		return openORC(file, file.Size(), s.Zone)
 	}
-	return openParquet(file, file.Size())
+	return openParquet(file, file.Size(), s.Zone)
 }
 
 // reader closes what was opened under it.

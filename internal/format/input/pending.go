@@ -3,12 +3,17 @@ package input
 import (
 	"errors"
 	"io"
+	"time"
 
 	"github.com/doric-db/doric/internal/format"
 )
 
-func openArrow(io.Reader) (format.Reader, error) { return nil, errors.ErrUnsupported }
+func openArrow(io.Reader, *time.Location) (format.Reader, error) { return nil, errors.ErrUnsupported }
 
-func openORC(io.ReaderAt, int64) (format.Reader, error) { return nil, errors.ErrUnsupported }
+func openORC(io.ReaderAt, int64, *time.Location) (format.Reader, error) {
+	return nil, errors.ErrUnsupported
+}
 
-func openParquet(io.ReaderAt, int64) (format.Reader, error) { return nil, errors.ErrUnsupported }
+func openParquet(io.ReaderAt, int64, *time.Location) (format.Reader, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/doric-db/doric/internal/format/compress"
 	"github.com/doric-db/doric/internal/format/csv"
@@ -35,6 +36,8 @@ type Spec struct {
 	Compression compress.Codec
 	CSV         csv.Options
 	JSON        json.Options
+	// Zone is where timestamps that a file stores as instants are read. Nil is UTC.
+	Zone *time.Location
 	// TempDir is where a stream is kept if its format must be read at any offset. It defaults to the system's.
 	TempDir string
 	// MaxBytes, if not 0, limits the size of a compressed input once it is decompressed.
