@@ -1,0 +1,64 @@
+package compaction
+
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/doric-db/doric/rowset"
+)
+
+// Mapping says where a merge put each row. A merge keeps the order of a segment's
+// rows, so two bitmaps say it all: the nth row taken went to the nth place filled.
+type Mapping struct{ moves []move }
+
+// move is the rows that went from one segment of an input to one of the output.
+type move struct {
+	input, from, to int
+	taken, filled   *roaring.Bitmap // Both nil for a linked segment, whose rows stay where they were.
+}
+
+func (m *Mapping) addLink(p rowset.Part, segment int) {
+	m.moves = append(m.moves, move{input: p.View, from: p.Segment, to: segment})
+}
+
+func (m *Mapping) addWindow(w *rowset.Window, targets []uint32, segment int) {
+	for _, take := range w.Takes {
+		n := len(take.Rows)
+		m.moves = append(m.moves, move{take.View, take.Segment, segment, compact(take.Rows), compact(targets[:n])})
+		targets = targets[n:]
+	}
+}
+
+func compact(rows []uint32) *roaring.Bitmap {
+	b := roaring.New()
+	if first, last := rows[0], rows[len(rows)-1]; int(last-first) == len(rows)-1 {
+		b.AddRange(uint64(first), uint64(last)+1)
+	} else {
+		b.AddMany(rows)
+		b.RunOptimize()
+	}
+	return b
+}
+
+// Carry returns the rows of the output that come from deleted rows, given each
+// input's deletes as they are now. Rows that the merge left out are ignored.
+func (m *Mapping) Carry(inputs []rowset.Deletes) rowset.Deletes {
+	var carried rowset.Deletes
+	for _, mv := range m.moves {
+		switch deleted := inputs[mv.input].Of(mv.from); {
+		case deleted == nil:
+		case mv.taken == nil:
+			carried.Add(mv.to, deleted.ToArray()...)
+		case deleted.Intersects(mv.taken):
+			rows, filled := roaring.And(deleted, mv.taken).ToArray(), mv.filled.ToArray()
+			next := 0
+			for i, row := range mv.taken.ToArray() {
+				if next < len(rows) && rows[next] == row {
+					rows[next] = filled[i]
+					next++
+				}
+			}
+			carried.Add(mv.to, rows...)
+		}
+	}
+	return carried
+}

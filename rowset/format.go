@@ -1,0 +1,70 @@
+package rowset
+
+import (
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/segment"
+)
+
+func (s *Store) openSegment(meta *Meta, n int) (Segment, error) {
+	name := FileName(meta.ID, n)
+	if meta.Format == InlineFormat {
+		r, err := segment.OpenBytes(meta.Inline, name, s.pages)
+		return nativeSegment{r}, err
+	}
+	r, err := segment.Open(s.files.File(s.Path(name)), meta.Segments[n].Bytes, name, s.pages)
+	return nativeSegment{r}, err
+}
+
+// nativeSegment is a segment in Doric's own format, in a file or inline.
+type nativeSegment struct{ *segment.Reader }
+
+type nativeReader struct{ segment.Cursor }
+
+func (s nativeSegment) Read(old BlockReader, ids []column.ID, fill bool) BlockReader {
+	r, ok := old.(*nativeReader)
+	if !ok {
+		r = new(nativeReader)
+	}
+	r.NoFill = !fill
+	r.Bind(s.Reader, ids)
+	return r
+}
+
+func (r *nativeReader) Release() { r.Bind(nil, nil) }
+
+// keyed returns s's reader if its key index holds keys as the schema encodes them, or else nil.
+func keyed(s Segment, schema *column.Schema) *segment.Reader {
+	native, ok := s.(nativeSegment)
+	if !ok {
+		return nil
+	}
+	for i := range schema.Keys {
+		c := &schema.Columns[i]
+		if t, ok := s.Type(c.ID); !ok || !keepsValues(&t, &c.Type) {
+			return nil
+		}
+	}
+	return native.Reader
+}
+
+// KeyRange returns a segment's first and last key as column.AppendRowKey encodes them under the schema.
+func KeyRange(schema *column.Schema, p Part) (first, last []byte, err error) {
+	s, err := p.Rowset.Segment(p.Segment)
+	if err != nil {
+		return nil, nil, err
+	}
+	if r := keyed(s, schema); r != nil && p.Rowset.Meta().SchemaVersion == schema.Version {
+		first, last = r.KeyRange()
+		return first, last, nil
+	}
+	var r reader
+	defer r.release()
+	r.project(schema.Columns, firstPositions(schema.Keys))
+	keys := column.NewBatch(schema.Types()[:schema.Keys])
+	for _, row := range []int{0, p.Meta().Rows - 1} {
+		if err := r.appendRows(keys, p, []uint32{uint32(row)}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return column.AppendRowKey(nil, keys.Columns, 0), column.AppendRowKey(nil, keys.Columns, 1), nil
+}

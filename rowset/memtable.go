@@ -1,0 +1,133 @@
+package rowset
+
+import (
+	"math/bits"
+
+	"github.com/doric-db/doric/column"
+)
+
+// Interning a text column is given up once, after trialRows rows, over
+// maxDistinctPercent of them are distinct: no dictionary would then be stored.
+const (
+	trialRows          = 4 * column.BlockRows
+	maxDistinctPercent = 90
+)
+
+// memtable holds the rows of one segment in the order that they came. Text is
+// interned on the way in, so that it is held once, and sorting moves only codes.
+type memtable struct {
+	columns   []column.Column
+	batch     *column.Batch
+	interners []*column.Interner // Nil for a column that is held as it is.
+}
+
+func newMemtable(columns []column.Column) *memtable {
+	m := &memtable{
+		columns:   columns,
+		batch:     column.NewBatch(typesAt(columns, firstPositions(len(columns)))),
+		interners: make([]*column.Interner, len(columns)),
+	}
+	for i, c := range columns {
+		if c.Type.Layout() == column.BytesLayout {
+			m.interners[i] = new(column.Interner)
+		}
+	}
+	return m
+}
+
+// reset empties m, and keeps its buffers and what it has learnt about interning.
+func (m *memtable) reset() {
+	m.batch.Reset()
+	for _, in := range m.interners {
+		if in != nil {
+			in.Reset()
+		}
+	}
+}
+
+// append copies the listed rows of a batch, or all if rows is nil.
+func (m *memtable) append(batch *column.Batch, rows []uint32) {
+	for col, src := range batch.Columns {
+		m.appendColumn(col, src, rows)
+	}
+	m.batch.Rows = m.batch.Columns[0].Len()
+}
+
+func (m *memtable) appendColumn(col int, src *column.Vector, rows []uint32) {
+	v, in := m.batch.Columns[col], m.interners[col]
+	before, n := v.Len(), len(rows)
+	if rows == nil {
+		n = src.Len()
+	}
+	if in == nil {
+		reserve(v, n)
+		if rows == nil {
+			v.AppendRange(src, 0, n)
+		} else {
+			v.AppendRows(src, rows)
+		}
+		return
+	}
+	v.Codes = in.AppendCodes(doubled(v.Codes, n), src, rows)
+	v.Dict = in.Dictionary()
+	switch {
+	case len(src.Nulls) == 0 && len(v.Nulls) > 0:
+		v.Nulls = append(v.Nulls, make([]bool, n)...)
+	case len(src.Nulls) > 0 && rows == nil:
+		v.Nulls = append(append(v.Nulls, make([]bool, before-len(v.Nulls))...), src.Nulls...)
+	case len(src.Nulls) > 0:
+		v.Nulls = column.AppendPicked(append(v.Nulls, make([]bool, before-len(v.Nulls))...), src.Nulls, rows)
+	}
+	if v.Len() >= trialRows && in.Len()*100 > v.Len()*maxDistinctPercent {
+		plain := v.Uncoded(new(column.Vector))
+		m.batch.Columns[col] = &column.Vector{Type: v.Type, Nulls: plain.Nulls, Spans: plain.Spans, Data: v.Dict.Values.Data}
+		m.interners[col] = nil
+	}
+}
+
+// reserve makes room for n more rows, and for their text if it is like that so far.
+func reserve(v *column.Vector, n int) {
+	switch v.Type.Layout() {
+	case column.IntLayout:
+		v.Ints = doubled(v.Ints, n)
+	case column.WideLayout:
+		v.Wides = doubled(v.Wides, n)
+	case column.FloatLayout:
+		v.Floats = doubled(v.Floats, n)
+	case column.BytesLayout:
+		v.Data = doubled(v.Data, min(len(v.Data), len(v.Data)/max(len(v.Spans), 1)*n))
+		v.Spans = doubled(v.Spans, n)
+	}
+}
+
+// doubled grows s to a power of two if it lacks room for n more. append's own
+// steps of a quarter would copy a memtable five times over.
+func doubled[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+
+	return append(make([]T, 0, 1<<bits.Len(uint(len(s)+n-1))), s...)
+}
+
+// size returns the bytes that m's buffers take.
+func (m *memtable) size() int64 {
+	n := m.batch.Size()
+	for _, in := range m.interners {
+		if in != nil {
+			n += in.Size()
+		}
+	}
+	return int64(n)
+}
+
+// usedBytes returns the bytes that a batch's rows take, their dictionaries included.
+func usedBytes(columns []*column.Vector) (n int64) {
+	for _, v := range columns {
+		n += int64(len(v.Nulls)+len(v.Data)+4*len(v.Codes)+8*(len(v.Ints)+len(v.Floats)+len(v.Spans))+16*len(v.Wides)) + usedBytes(v.Children)
+		if v.Dict != nil {
+			n += usedBytes([]*column.Vector{v.Dict.Values})
+		}
+	}
+	return n
+}

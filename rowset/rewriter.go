@@ -1,0 +1,79 @@
+package rowset
+
+import "fmt"
+
+// Rewriter makes a rowset out of the segments of others, for one goroutine. Each
+// call adds one segment. It must end with Finish or Abort.
+type Rewriter struct {
+	builder  *builder
+	reader   reader
+	memtable *memtable
+}
+
+// NewRewriter starts a rowset.
+func (s *Store) NewRewriter(o WriteOptions) *Rewriter {
+	r := &Rewriter{builder: s.newBuilder(o)}
+	r.memtable, r.reader.noFill = newMemtable(r.builder.stored), true
+	r.reader.project(r.builder.stored, firstPositions(len(r.builder.stored)))
+	return r
+}
+
+// Limits returns the size of the windows that Write should be given.
+func (r *Rewriter) Limits() (rows int, bytes int64) {
+	return r.builder.SegmentRows, r.builder.SegmentBytes
+}
+
+// Link adds a segment file as it is, skipped rows and all, under a second name.
+func (r *Rewriter) Link(p Part) error {
+	b, from := r.builder, p.Rowset.Meta()
+	first, last, err := KeyRange(b.Schema, p)
+	if err != nil {
+		return err
+	}
+	var markers []uint32
+	if rows := from.Markers.Of(p.Segment); rows != nil {
+		markers = rows.ToArray()
+	}
+	n := b.addSegment()
+	b.record(n, p.Meta(), keyRange{first, last}, markers)
+	return b.store.fs.Link(b.store.Path(FileName(from.ID, p.Segment)), b.store.Path(FileName(b.meta.ID, n)))
+}
+
+// Write adds the merged rows of a window, inline if they are small and are to be
+// the only ones. It calls pause every few milliseconds, and stops at its error.
+func (r *Rewriter) Write(w *Window, only bool, pause func() error) error {
+	b, m := r.builder, r.memtable
+	m.reset()
+	for _, take := range w.Takes {
+		err := r.reader.visit(take.Part, take.Rows, func(rows []uint32) error {
+			for col := range m.columns {
+				v, err := r.reader.Read(col, rows)
+				if err != nil {
+					return err
+				}
+				m.appendColumn(col, v, nil)
+			}
+			// Windows are sized by mean widths. Rows far above those must not overrun 32-bit spans.
+			if used := usedBytes(m.batch.Columns); used > 16*maxSegmentBytes {
+				return fmt.Errorf("merging %d rows takes over %d bytes", len(w.order), used)
+			}
+			return pause()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	m.batch.Rows = len(w.order)
+	f := flusherPool.Get().(*flusher)
+	defer flusherPool.Put(f)
+	return b.writeFolded(f, b.addSegment(), m.batch, w.groups, only && usedBytes(m.batch.Columns) <= b.InlineBytes)
+}
+
+// Finish returns the rowset, whose files are durable.
+func (r *Rewriter) Finish() (Rowset, error) {
+	r.reader.release()
+	return r.builder.finish()
+}
+
+// Abort removes what was written, whether or not Finish has been called.
+func (r *Rewriter) Abort() { r.builder.abort() }

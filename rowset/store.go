@@ -1,0 +1,78 @@
+package rowset
+
+import (
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/doric-db/doric/filecache"
+	"github.com/doric-db/doric/segment"
+)
+
+// Options configures a Store.
+type Options struct {
+	FS    vfs.FS           // Defaults to the operating system's.
+	Dir   string           // Holds the files of every rowset. It must exist, durably.
+	Files *filecache.Cache // Over the same FS. Defaults to a cache of the store's own.
+	Pages *segment.Cache   // Nil caches no pages.
+}
+
+// Store makes, opens and removes the rowsets of one directory. It is safe for concurrent use.
+type Store struct {
+	// IDs names new rowsets. An ID is in use from the start of writing until Abort,
+	// Remove, or the caller's Release once the rowset is committed.
+	IDs *Generator
+
+	fs        vfs.FS
+	dir       string
+	files     *filecache.Cache
+	pages     *segment.Cache
+	memtables sync.Pool // Small ones only.
+}
+
+// NewStore does no I/O.
+func NewStore(o Options) *Store {
+	if o.FS == nil {
+		o.FS = vfs.Default
+	}
+	if o.Files == nil {
+		o.Files = filecache.New(filecache.Options{FS: o.FS})
+	}
+	return &Store{IDs: NewGenerator(), fs: o.FS, dir: o.Dir, files: o.Files, pages: o.Pages}
+}
+
+// Open returns the rowset that meta describes, and keeps meta. It does no I/O.
+func (s *Store) Open(meta *Meta) Rowset {
+	return &lazyRowset{meta: meta, store: s, slots: make([]segmentSlot, len(meta.Segments))}
+}
+
+// Path returns the path of one of Meta.Files.
+func (s *Store) Path(name string) string { return s.fs.PathJoin(s.dir, name) }
+
+// Remove closes a rowset that nobody reads, deletes its files and releases its ID. It may be repeated.
+func (s *Store) Remove(r Rowset) error {
+	r.Close()
+	return s.remove(r.Meta())
+}
+
+func (s *Store) remove(meta *Meta) error {
+	defer s.IDs.Release(meta.ID)
+	var failures []error
+	for _, name := range meta.Files() {
+		if err := s.files.Remove(s.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// SyncDir makes the names of the store's files durable.
+func (s *Store) SyncDir() error {
+	dir, err := s.fs.OpenDir(s.dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

@@ -1,0 +1,260 @@
+package rowset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/budget"
+)
+
+// maxPooledBytes keeps large memtables out of the store's pool, where no budget would count them.
+const maxPooledBytes = 4 << 20
+
+var (
+	errWriterClosed  = errors.New("the rowset's writer is closed")
+	errWriterAborted = errors.New("the rowset's writer was aborted")
+)
+
+// Writer turns one load's rows for one tablet into a rowset. It is safe for
+// concurrent use: Append fills a memtable under a lock and seals it when it is
+// full, and Flush sorts, encodes and syncs sealed memtables outside that lock.
+type Writer struct {
+	builder *builder
+	memory  *budget.Budget
+	size    atomic.Int64
+
+	mu       sync.Mutex
+	active   *run
+	sealed   []*run
+	spare    *run // Flushed, and kept for its buffers.
+	flushing int
+	idle     sync.Cond // Signals the end of a flush.
+	err      error
+}
+
+// run is a memtable on its way to becoming a segment.
+type run struct {
+	*memtable
+	segment int
+	charged int64
+}
+
+// NewWriter starts a rowset, which must end with Finish or Abort. The writer
+// records what it holds in memory, even past the limit: the caller watches the
+// budget and calls Spill.
+func (s *Store) NewWriter(o WriteOptions, memory *budget.Budget) *Writer {
+	w := &Writer{builder: s.newBuilder(o), memory: memory}
+	w.idle.L = &w.mu
+	return w
+}
+
+// Size returns the bytes that the writer holds, in memtables being flushed too.
+func (w *Writer) Size() int64 { return w.size.Load() }
+
+// Append copies the listed rows, or all if rows is nil, of a batch of the
+// schema's columns. They win over those of earlier calls. It does no I/O, and
+// reports whether a memtable is sealed and waiting for Flush.
+func (w *Writer) Append(batch *column.Batch, rows []uint32) (sealed bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	left := len(rows)
+	if rows == nil {
+		left = batch.Rows
+	}
+	for left > 0 && w.err == nil {
+		if w.active == nil {
+			w.active = w.newRunLocked()
+		}
+		r := w.active
+		n := min(left, w.builder.SegmentRows-r.batch.Rows)
+		if n == left {
+			r.append(batch, rows)
+		} else {
+			if rows == nil {
+				rows = ascending(nil, left)
+			}
+			r.append(batch, rows[:n])
+			rows = rows[n:]
+		}
+		left -= n
+		w.charge(r, r.size())
+		if r.batch.Rows == w.builder.SegmentRows || usedBytes(r.batch.Columns) >= w.builder.SegmentBytes {
+			w.sealLocked()
+		}
+	}
+	return len(w.sealed) > 0, w.err
+}
+
+func (w *Writer) newRunLocked() *run {
+	if r := w.spare; r != nil {
+		w.spare = nil
+		return r
+	}
+	columns := w.builder.Schema.Columns
+	if m, ok := w.builder.store.memtables.Get().(*memtable); ok && &m.columns[0] == &columns[0] && len(m.columns) == len(columns) {
+		return &run{memtable: m}
+	}
+	return &run{memtable: newMemtable(columns)}
+}
+
+func (w *Writer) charge(r *run, size int64) {
+	change := size - r.charged
+	if change > 0 {
+		w.memory.Force(change)
+	} else if change < 0 {
+		w.memory.Release(-change)
+	}
+	w.size.Add(change)
+	r.charged = size
+}
+
+// discard gives up a run's memory.
+func (w *Writer) discard(r *run) {
+	if r == nil {
+		return
+	}
+	if r.charged <= maxPooledBytes {
+		r.reset()
+		w.builder.store.memtables.Put(r.memtable)
+	}
+	w.charge(r, 0)
+}
+
+func (w *Writer) sealLocked() {
+	if w.active != nil {
+		w.active.segment = w.builder.addSegment()
+		w.sealed, w.active = append(w.sealed, w.active), nil
+	}
+}
+
+// Flush writes the sealed memtables that no other call has taken.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.flushLocked(false)
+}
+
+// Spill is Flush for all the rows so far, and gives up the buffers as well.
+func (w *Writer) Spill() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sealLocked()
+	err := w.flushLocked(false)
+	w.discard(w.spare)
+	w.spare = nil
+	return err
+}
+
+// flushLocked drops the lock while it writes.
+func (w *Writer) flushLocked(inline bool) error {
+	for len(w.sealed) > 0 && w.err == nil {
+		r := w.sealed[0]
+		w.sealed = slices.Delete(w.sealed, 0, 1)
+		w.flushing++
+		err := w.writeUnlocked(r, inline)
+		if w.err = cmp.Or(w.err, err); w.spare == nil && w.err == nil {
+			w.spare = r
+		} else {
+			w.discard(r)
+		}
+	}
+	return w.err
+}
+
+func (w *Writer) writeUnlocked(r *run, inline bool) error {
+	w.mu.Unlock()
+	defer func() {
+		w.mu.Lock()
+		w.flushing--
+		w.idle.Broadcast()
+	}()
+	defer r.reset()
+	f := flusherPool.Get().(*flusher)
+	defer flusherPool.Put(f)
+	b, batch := w.builder, r.batch
+	keys := batch.Columns[:b.Schema.Keys]
+	if len(keys) == 0 {
+		f.chosen = ascending(f.chosen, batch.Rows)
+		return b.write(f, r.segment, batch, f.chosen, inline)
+	}
+	order := f.sorter.Sort(keys, nil)
+	if b.Schema.Model == column.DuplicateKeys {
+		return b.write(f, r.segment, batch, order, inline)
+	}
+	batch, err := widenSums(batch, b.stored)
+	if err != nil {
+		return err
+	}
+	f.starts = groupStarts(f.starts, keys, order)
+	return b.writeFolded(f, r.segment, batch, groups{order, f.starts}, inline)
+}
+
+// widenSums returns the batch in the types of the stored columns.
+func widenSums(batch *column.Batch, stored []column.Column) (*column.Batch, error) {
+	wide := &column.Batch{Rows: batch.Rows, Columns: slices.Clone(batch.Columns)}
+	for col, v := range batch.Columns {
+		if stored[col].Aggregation != column.Sum {
+			continue
+		}
+		c, err := newConversion(v.Type, &stored[col])
+		if err != nil {
+			return nil, err
+		}
+		var failures []column.Failure
+		if wide.Columns[col], failures = c.convert(v); len(failures) > 0 {
+			return nil, fmt.Errorf("column %s: %w", stored[col].Name, failures[0].Err)
+		}
+	}
+	return wide, nil
+}
+
+// Finish writes what is left and returns the rowset, whose files are durable. It
+// has no segment if no row was appended. On failure the writer is aborted.
+func (w *Writer) Finish() (Rowset, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	b := w.builder
+	inline := w.active != nil && len(b.ranges) == 0 && usedBytes(w.active.batch.Columns) <= b.InlineBytes
+	w.sealLocked()
+	_ = w.flushLocked(inline) // closeLocked reports it, or a failure of another goroutine's flush.
+	err := w.closeLocked()
+	if errors.Is(err, errWriterClosed) {
+		return nil, err
+	}
+	var r Rowset
+	if err == nil {
+		r, err = b.finish()
+	}
+	if err != nil {
+		b.abort()
+	}
+	return r, err
+}
+
+// Abort waits for flushes under way and removes what was written. After Finish it does nothing.
+func (w *Writer) Abort() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.err = cmp.Or(w.err, errWriterAborted)
+	if !errors.Is(w.closeLocked(), errWriterClosed) {
+		w.builder.abort()
+	}
+}
+
+// closeLocked frees the writer's memory and returns its first error.
+func (w *Writer) closeLocked() error {
+	for w.flushing > 0 {
+		w.idle.Wait()
+	}
+	for _, r := range append(w.sealed, w.active, w.spare) {
+		w.discard(r)
+	}
+	err := w.err
+	w.sealed, w.active, w.spare, w.err = nil, nil, nil, errWriterClosed
+	return err
+}
