@@ -61,6 +61,11 @@ func LZ4(dst, src []byte, limit int) ([]byte, error) {
 	return dst[:max(n, 0)], err
 }
 
+// LZ4Frame is the Codec of LZ4's frame format.
+func LZ4Frame(dst, src []byte, limit int) ([]byte, error) {
+	return drain(column.Sized(dst, min(limit, maxRatio*len(src))+bytes.MinRead), lz4.NewReader(bytes.NewReader(src)), limit)
+}
+
 // LZO is the Codec of one LZO1X block.
 func LZO(dst, src []byte, limit int) ([]byte, error) { return lzo.Decompress(dst, src, limit) }
 

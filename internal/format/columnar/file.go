@@ -4,7 +4,11 @@
 // It may keep too much, never too little.
 package columnar
 
-import "github.com/doric-db/doric/column"
+import (
+	"fmt"
+
+	"github.com/doric-db/doric/column"
+)
 
 // FieldIndex is a position among a file's top-level fields. It is neither a position in a
 // table nor one among the file's leaves, which each format numbers with a type of its own.
@@ -55,3 +59,6 @@ const (
 	MaxBlockBytes  = 1 << 30
 	MaxBlockValues = 1 << 25
 )
+
+// ErrLargeBlock means that a block exceeds one of those limits.
+var ErrLargeBlock = fmt.Errorf("one block of rows holds more than %d bytes or %d values in a column", MaxBlockBytes, MaxBlockValues)

@@ -42,8 +42,24 @@ func AppendUUID(dst, id []byte) []byte {
 	return hex.AppendEncode(dst, id)
 }
 
-// AppendLongDecimal prints an unscaled decimal that has too many digits for DECIMAL.
-func AppendLongDecimal(dst []byte, x *big.Int, scale int) []byte {
+// AppendDecimal appends an unscaled number to a DECIMAL vector of either layout.
+func AppendDecimal(v *column.Vector, x column.Int128) error {
+	if n, fits := x.Narrow(); v.Type.Precision > column.MaxNarrowPrecision {
+		v.AppendWide(x)
+	} else if fits {
+		v.AppendInt(n)
+	} else {
+		return OutOfRange(x, v.Type)
+	}
+	return nil
+}
+
+// AppendLongDecimal prints a decimal that DECIMAL cannot hold, given unscaled in big-endian two's complement.
+func AppendLongDecimal(dst, unscaled []byte, scale int) []byte {
+	x := new(big.Int).SetBytes(unscaled)
+	if len(unscaled) > 0 && unscaled[0] >= 0x80 {
+		x.Sub(x, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
+	}
 	digits, negative := strings.CutPrefix(x.String(), "-")
 	if negative {
 		dst = append(dst, '-')

@@ -237,7 +237,7 @@ func (r *chunkReader) takeReps(n int) (entries, started int, err error) {
 		entries = bytes.LastIndexByte(r.repAhead[:entries], 0)
 	}
 	if len(r.reps)+entries > columnar.MaxBlockValues {
-		return 0, 0, errBlockTooLarge
+		return 0, 0, columnar.ErrLargeBlock
 	}
 	r.reps, r.repAhead = append(r.reps, r.repAhead[:entries]...), r.repAhead[entries:]
 	return entries, started, nil

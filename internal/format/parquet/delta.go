@@ -155,7 +155,7 @@ func (d *deltaBytes) decode(dst *column.Vector, n int) error {
 			return errBadDelta
 		}
 		if int64(start)+prefix+length > columnar.MaxBlockBytes {
-			return errBlockTooLarge
+			return columnar.ErrLargeBlock
 		}
 		dst.Data = append(append(dst.Data, previous[:prefix]...), d.data[:length]...)
 		dst.Spans = append(dst.Spans, column.Span{Start: uint32(start), End: uint32(len(dst.Data))})

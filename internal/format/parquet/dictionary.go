@@ -91,7 +91,7 @@ func (d *dictionary) appendUncoded(dst *column.Vector, codes []uint32) error {
 		size += d.values.Spans[code].Len()
 	}
 	if size > columnar.MaxBlockBytes {
-		return errBlockTooLarge
+		return columnar.ErrLargeBlock
 	}
 	dst.AppendRows(d.values, codes)
 	return nil

@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
-	"math/big"
 	"time"
 
 	"github.com/doric-db/doric/column"
@@ -176,12 +175,7 @@ func (l *leaf) asDecimal(precision, scale int) error {
 	switch l.typ = column.DecimalOf(precision, scale); {
 	case precision > column.MaxPrecision:
 		l.asText(noOrder, func(dst []byte, raw *column.Vector, i int) []byte {
-			b := raw.Bytes(i)
-			x := new(big.Int).SetBytes(b)
-			if len(b) > 0 && b[0] >= 0x80 {
-				x.Sub(x, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-			}
-			return foreign.AppendLongDecimal(dst, x, scale)
+			return foreign.AppendLongDecimal(dst, raw.Bytes(i), scale)
 		})
 	case inBytes:
 		l.rebuild = rebuildDecimal
@@ -191,7 +185,6 @@ func (l *leaf) asDecimal(precision, scale int) error {
 
 // rebuildDecimal reads big-endian two's-complement integers of any length.
 func rebuildDecimal(dst, raw *column.Vector) error {
-	narrow := dst.Type.Layout() == column.IntLayout
 	for i := range raw.Len() {
 		b := raw.Bytes(i)
 		var x column.Int128
@@ -204,12 +197,8 @@ func rebuildDecimal(dst, raw *column.Vector) error {
 			}
 			x = column.Int128{Lo: x.Lo<<8 | uint64(digit), Hi: x.Hi<<8 | int64(x.Lo>>56)}
 		}
-		if n, fits := x.Narrow(); !narrow {
-			dst.Wides = append(dst.Wides, x)
-		} else if fits {
-			dst.Ints = append(dst.Ints, n)
-		} else {
-			return foreign.OutOfRange(x, dst.Type)
+		if err := foreign.AppendDecimal(dst, x); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
 
@@ -66,12 +65,10 @@ func extend[T any](s *[]T, n int) []T {
 	return (*s)[old:]
 }
 
-var errBlockTooLarge = fmt.Errorf("one block of rows holds more than %d bytes or %d values in a column", columnar.MaxBlockBytes, columnar.MaxBlockValues)
-
 // appendData appends the bytes that dst's last n spans were made for.
 func appendData(dst *column.Vector, data []byte, n int) error {
 	if len(dst.Data)+len(data) > columnar.MaxBlockBytes {
-		return errBlockTooLarge
+		return columnar.ErrLargeBlock
 	}
 	dst.Data = append(dst.Data, data...)
 	return checkText(dst, n)
