@@ -69,7 +69,7 @@ func (p *parser) intParser(t *Type) func(text []byte) (int64, error) {
 	case Date:
 		return p.parseDate
 	case DateTime:
-		return func(text []byte) (int64, error) { return parseDateTime(text, int(t.Scale), p.Zone) }
+		return func(text []byte) (int64, error) { return ParseDateTime(text, int(t.Scale), p.Zone) }
 	default:
 		low, high := exactRange(*t)
 		return func(text []byte) (int64, error) { return parseNarrow(text, t, int64(low.Lo), int64(high.Lo)) }
@@ -77,7 +77,7 @@ func (p *parser) intParser(t *Type) func(text []byte) (int64, error) {
 }
 
 func (p *parser) parseDate(text []byte) (int64, error) {
-	micros, err := parseDateTime(text, MaxTimeScale, p.Zone)
+	micros, err := ParseDateTime(text, MaxTimeScale, p.Zone)
 	if err != nil {
 		return 0, err
 	}

@@ -13,9 +13,9 @@ type moment struct {
 	year, month, day, hour, minute, second int
 }
 
-// parseDateTime reads a year-first date with an optional time, fraction and zone.
+// ParseDateTime reads a year-first date with an optional time, fraction and zone.
 // Excess fraction digits round half up. A time with a zone is converted to zone.
-func parseDateTime(text []byte, scale int, zone *time.Location) (int64, error) {
+func ParseDateTime(text []byte, scale int, zone *time.Location) (int64, error) {
 	m, rest, ok := isoMoment(text)
 	if !ok {
 		m, rest, ok = looseMoment(bytes.TrimSpace(text))

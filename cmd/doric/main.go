@@ -12,6 +12,7 @@ import (
 )
 
 type commands struct {
+	Load       loadCommand                  `cmd:"" help:"Load files into a table."`
 	Version    versionCommand               `cmd:"" help:"Print the version."`
 	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
 }

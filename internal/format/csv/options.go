@@ -23,6 +23,9 @@ type Options struct {
 	// RefuseQuotes fails the input if a field starts with a double quote: nobody said what that means.
 	RefuseQuotes bool
 
+	// SkipEmptyRows treats a row of empty fields, which is how a spreadsheet saves a blank one, as a blank line.
+	SkipEmptyRows bool
+
 	// SkipLines is the number of lines before the header, or before the first row.
 	SkipLines int
 	// HeaderRows is 1 if a row of names comes first, and 2 if a row of types follows it.

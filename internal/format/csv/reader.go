@@ -112,28 +112,17 @@ func (d *decoder) firstRow(consume bool) ([]string, error) {
 			return nil, err
 		}
 		s.reset(d.Data, s.meaningful())
-		var row []string
-		for f := (field{}); !f.endsData; {
-			s.field(&f, f.after)
-			if len(row) == 0 && f.blank() {
-				d.offset = f.after
-				continue
+		for d.offset < d.Size {
+			row, err := s.row(d.offset)
+			if err != nil {
+				return nil, format.RowError{Origin: d.Origin(row.Start), Err: err}
 			}
-			if s.TrimQuotes {
-				s.trim(&f)
+			if row.Fields == nil || consume {
+				d.offset = row.End
 			}
-			if row = append(row, string(s.appendValue(nil, &f))); len(row) > column.MaxColumns {
-				f.err = fmt.Errorf("the row has more than %d fields", column.MaxColumns)
-			}
-			if f.err != nil {
-				return nil, format.RowError{Origin: d.Origin(d.offset), Err: f.err}
-			}
-			if f.endsRow {
-				if consume {
-					d.offset = f.after
-				}
+			if row.Fields != nil {
 				d.reader.cutter.Unread(&d.Piece, d.offset)
-				return row, nil
+				return row.Fields, nil
 			}
 		}
 	}
@@ -181,6 +170,9 @@ func (d *decoder) row() error {
 		default:
 			return format.RowError{Origin: d.Origin(start), Err: f.err}
 		}
+	}
+	if (s.SkipEmptyRows || count == 1 && s.Fields > 1) && s.empty(start, d.offset) {
+		return nil
 	}
 	if problem == nil && count != s.Fields {
 		problem = fmt.Errorf("the row has %d fields, not %d, when split at %q", count, s.Fields, s.Separator)

@@ -150,6 +150,25 @@ func (s *scanner) trim(f *field) {
 	}
 }
 
+// empty reports whether a row holds nothing but separators, spaces and empty quoted fields.
+func (s *scanner) empty(at, end int) bool {
+	for at < end {
+		switch c := s.data[at]; {
+		case s.has(at, s.LineEnd):
+			return true
+		case s.has(at, s.Separator):
+			at += len(s.Separator)
+		case c == ' ' || c == '\r':
+			at++
+		case c == s.Enclose && c != 0 && end-at >= 2 && s.data[at+1] == c && (end-at == 2 || s.data[at+2] != c):
+			at += 2
+		default:
+			return false
+		}
+	}
+	return true
+}
+
 // wholeRows returns how many bytes of data, which starts with a row, are whole rows.
 func (s *scanner) wholeRows(data []byte) int {
 	if len(s.Separator) > 1 || len(s.LineEnd) > 1 {

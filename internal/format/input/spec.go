@@ -80,6 +80,12 @@ func ParseSpec(p Properties) (Spec, error) {
 	if s.Compression, err = compress.Parse(p("compress_type")); err != nil {
 		return s, err
 	}
+	if lines := p("skip_lines"); s.Format != CSV && lines != "" && lines != "0" {
+		return s, errors.New("skip_lines applies only to CSV")
+	}
+	if s.Format != JSON && p("jsonpaths")+p("json_root") != "" {
+		return s, errors.New("jsonpaths and json_root need format json")
+	}
 	switch s.Format {
 	case CSV:
 		err = parseCSV(p, &s.CSV)
@@ -91,7 +97,7 @@ func ParseSpec(p Properties) (Spec, error) {
 }
 
 func parseCSV(p Properties, o *csv.Options) error {
-	var errs [6]error
+	var errs [7]error
 	var separator string
 	separator, errs[0] = ParseDelimiter(p, "column_separator")
 	o.Separator = cmp.Or(separator, o.Separator)
@@ -99,6 +105,7 @@ func parseCSV(p Properties, o *csv.Options) error {
 	o.Enclose, errs[2] = parseByte(p, "enclose")
 	o.Escape, errs[3] = parseByte(p, "escape")
 	o.TrimQuotes, errs[4] = p.Bool("trim_double_quotes")
+	o.SkipEmptyRows, errs[6] = p.Bool("skip_empty_rows")
 	o.RefuseQuotes = p("enclose") == "" && !o.TrimQuotes && (o.Separator == "," || o.Separator == ";")
 	if lines := p("skip_lines"); lines != "" && o.HeaderRows == 0 {
 		if o.SkipLines, errs[5] = strconv.Atoi(lines); errs[5] != nil || o.SkipLines < 0 {

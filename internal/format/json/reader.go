@@ -35,7 +35,7 @@ type Options struct {
 	Fields []column.Field
 	// Paths, if there are any, locate the fields by position instead.
 	Paths []string
-	// Unknown, if set, is told of each key of a row that is not read, at least once and from any decoder.
+	// Unknown, if set, is told of each key that is not exactly a field's name, at least once and by any decoder.
 	Unknown func(key string)
 	// PieceBytes overrides the size of a piece.
 	PieceBytes int
@@ -106,8 +106,10 @@ func (r *reader) detectLines(d *decoder) error {
 
 func (r *reader) findKeys(d *decoder) error {
 	defer func(unknown func(string)) { r.Unknown = unknown }(r.Unknown)
+	seen := map[string]bool{}
 	r.Unknown = func(key string) {
-		if len(r.Options.Fields) <= column.MaxColumns && column.FieldIndex(r.Options.Fields, key) < 0 {
+		if !seen[key] && len(seen) <= column.MaxColumns {
+			seen[key] = true
 			r.Options.Fields = append(r.Options.Fields, column.Field{Name: key, Type: column.Of(column.String)})
 		}
 	}

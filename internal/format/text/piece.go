@@ -19,7 +19,7 @@ const (
 	maxOriginBytes = 1024
 )
 
-var errNotUTF8 = errors.New("the row is not valid UTF-8; convert the input, for instance with iconv")
+var errNotUTF8 = errors.New("the row is not valid UTF-8")
 
 // Piece is some whole rows, and the batch that is being made of them.
 type Piece struct {
