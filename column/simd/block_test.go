@@ -160,6 +160,9 @@ func FuzzReduce(f *testing.F) {
 		least, greatest := MinMaxInts(ints)
 		sameBlock(t, "MinMaxInts", []int64{least, greatest}, []int64{slices.Min(ints), slices.Max(ints)})
 
+		codes := tabulate(n+1, func(int) uint32 { return r.Uint32() })
+		sameBlock(t, "MaxCode", []uint32{MaxCode(codes)}, []uint32{slices.Max(codes)})
+
 		total := 0.0
 		floats := tabulate(n+1, func(int) float64 { x := float64(r.Int32()-1<<30) / 8; total += x; return x })
 		sameBlock(t, "SumFloats", []float64{SumFloats(floats)}, []float64{total})

@@ -4,10 +4,11 @@ import "encoding/binary"
 
 //go:generate go run -C gen ./match -out ../match_amd64.s -stubs ../match_stubs_amd64.go -pkg simd
 
-// MatchSet sets bit i of dst to bit values[i] of set, which must exist.
+// MatchSet sets bit i of dst to bit values[i] of set, which is not empty.
+// A value past the set gets either answer.
 func MatchSet(dst []uint64, values []uint32, set []uint64) {
 	done := matchSet(dst[:len(values)/64], values, set)
-	fillMask(dst, done, len(values), func(i int) bool { return set[values[i]>>6]>>(values[i]&63)&1 != 0 })
+	fillMask(dst, done, len(values), func(i int) bool { return set[min(int(values[i]>>6), len(set)-1)]>>(values[i]&63)&1 != 0 })
 }
 
 // RunStarts sets bit i of dst to whether values[i] is the first or differs from the one before.
@@ -23,7 +24,7 @@ func RunStarts(dst []uint64, values []int64) {
 // PackBools sets bit i of dst to flags[i].
 func PackBools(dst []uint64, flags []bool) {
 	const gather = 0x0102040810204080 // Multiplying moves the low bit of each byte to the top byte.
-	bytes, words := reinterpret[byte](flags), len(flags)/64
+	bytes, words := Reinterpret[byte](flags), len(flags)/64
 	for w := range words {
 		var word uint64
 		for i, part := 0, bytes[w*64:][:64]; i < 64; i += 8 {

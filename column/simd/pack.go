@@ -89,17 +89,17 @@ func PackedAt(src []byte, i, width int) uint64 {
 func Unpack[T Lane](dst []T, src []byte, width int, base, scale T) {
 	var done int
 	if unsafe.Sizeof(base) == 4 {
-		done = unpack32(reinterpret[uint32](dst), src, width, uint64(base), uint64(scale))
+		done = unpack32(Reinterpret[uint32](dst), src, width, uint64(base), uint64(scale))
 	} else {
-		done = unpack64(reinterpret[int64](dst), src, width, uint64(base), uint64(scale))
+		done = unpack64(Reinterpret[int64](dst), src, width, uint64(base), uint64(scale))
 	}
 	for i := done; i < len(dst); i++ {
 		dst[i] = base + scale*T(PackedAt(src, i, width))
 	}
 }
 
-// reinterpret returns the memory of s as a slice of another type.
-func reinterpret[To, From any](s []From) []To {
+// Reinterpret returns the memory of s as a slice of another type. Neither may hold pointers.
+func Reinterpret[To, From any](s []From) []To {
 	from, to := int(unsafe.Sizeof(*new(From))), int(unsafe.Sizeof(*new(To)))
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*from/to)[:len(s)*from/to]
 }
@@ -119,7 +119,7 @@ func MatchInts(dst []uint64, values []int64, low, high int64) {
 		clear(dst)
 		return
 	}
-	done := matchPacked(dst[:n/64], reinterpret[byte](values), 64, uint64(low), span)
+	done := matchPacked(dst[:n/64], Reinterpret[byte](values), 64, uint64(low), span)
 	fillMask(dst, done, n, func(i int) bool { return uint64(values[i]-low) <= span })
 }
 

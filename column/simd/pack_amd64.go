@@ -24,7 +24,7 @@ func makePlans(lane, widest int) (plans [2][]plan) {
 		}
 		for width := range plans[level] {
 			p := &plans[level][width]
-			bytes := reinterpret[byte](p[:])
+			bytes := Reinterpret[byte](p[:])
 			for i := range values {
 				start := i / reach * reach * width / 8
 				for b := range lane {

@@ -35,6 +35,16 @@ func minMaxIntsGo(values []int64) (least, greatest int64) {
 	return least, greatest
 }
 
+// MaxCode returns the greatest value, or 0 if there is none.
+func MaxCode(values []uint32) uint32 { return maxCode(values) }
+
+func maxCodeGo(values []uint32) (greatest uint32) {
+	for _, x := range values {
+		greatest = max(greatest, x)
+	}
+	return greatest
+}
+
 // floatLanes is how many partial sums SumFloats keeps.
 const floatLanes = 16
 

@@ -43,6 +43,16 @@ func minMaxInts(values []int64) (least, greatest int64) {
 	return least, greatest
 }
 
+func maxCode(values []uint32) uint32 {
+	n := reducible(len(values)) &^ 31
+	if n == 0 {
+		return maxCodeGo(values)
+	}
+	var lanes [16]uint32
+	maxCodeAVX2(&lanes, values)
+	return max(maxCodeGo(lanes[:]), maxCodeGo(values[n:]))
+}
+
 func sumFloats(lanes *[floatLanes]float64, values []float64) {
 	if hasAVX2 {
 		sumFloatsAVX2(lanes, values)

@@ -139,6 +139,32 @@ done:
 	VZEROUPPER
 	RET
 
+// func maxCodeAVX2(lanes *[16]uint32, values []uint32)
+// Requires: AVX, AVX2
+TEXT ·maxCodeAVX2(SB), NOSPLIT, $0-32
+	MOVQ    lanes+0(FP), AX
+	MOVQ    values_base+8(FP), CX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	MOVQ    values_len+16(FP), DX
+	SUBQ    $0x00000020, DX
+	JL      done
+
+loop:
+	VPMAXUD (CX), Y0, Y0
+	VPMAXUD 32(CX), Y1, Y1
+	VPMAXUD 64(CX), Y0, Y0
+	VPMAXUD 96(CX), Y1, Y1
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000020, DX
+	JGE     loop
+
+done:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VZEROUPPER
+	RET
+
 // func sumFloatsAVX2(lanes *[16]float64, values []float64)
 // Requires: AVX
 TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32

@@ -6,6 +6,8 @@ func sumInts(values []int64) (total, tops uint64) { return sumIntsGo(values) }
 
 func minMaxInts(values []int64) (least, greatest int64) { return minMaxIntsGo(values) }
 
+func maxCode(values []uint32) uint32 { return maxCodeGo(values) }
+
 func sumFloats(lanes *[floatLanes]float64, values []float64) { sumFloatsGo(lanes, values) }
 
 func minMaxFloats(values []float64) (least, greatest float64, nan bool) {

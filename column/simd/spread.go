@@ -59,8 +59,8 @@ func spreadWords[T Lane](dst, src []T, mask []uint64, runs bool) (words int, res
 		used -= bits.OnesCount64(mask[words])
 	}
 	rest = src[used:]
-	if unsafe.Sizeof(src[0]) == 4 && spread32(reinterpret[uint32](dst), reinterpret[uint32](src), mask[:words], runs) ||
-		unsafe.Sizeof(src[0]) == 8 && spread64(reinterpret[int64](dst), reinterpret[int64](src), mask[:words], runs) {
+	if unsafe.Sizeof(src[0]) == 4 && spread32(Reinterpret[uint32](dst), Reinterpret[uint32](src), mask[:words], runs) ||
+		unsafe.Sizeof(src[0]) == 8 && spread64(Reinterpret[int64](dst), Reinterpret[int64](src), mask[:words], runs) {
 		return words, rest
 	}
 	return 0, src

@@ -15,20 +15,21 @@ func main() {
 	sumInts()
 	minMaxInts(emit.AVX2)
 	minMaxInts(emit.AVX512)
+	maxCode()
 	sumFloats()
 	minMaxFloats()
 	Generate()
 }
 
 // fold keeps the registers stored at the lanes parameter, and passes them to
-// step with the address of each 16 values.
-func fold(w emit.Width, registers int, step func(lanes []VecVirtual, values Mem)) {
+// step with the address of each 128 bytes of values, which have the given size.
+func fold(w emit.Width, size, registers int, step func(lanes []VecVirtual, values Mem)) {
 	out, values := emit.Word("lanes"), emit.Base("values")
 	lanes := make([]VecVirtual, registers)
 	for i := range lanes {
 		lanes[i] = w.Load(emit.At(out, i*int(w)))
 	}
-	emit.Loop(emit.Len("values"), 16, func() {
+	emit.Loop(emit.Len("values"), 128/size, func() {
 		step(lanes, emit.At(values, 0))
 		emit.Advance(values, 128)
 	})
@@ -41,7 +42,7 @@ func fold(w emit.Width, registers int, step func(lanes []VecVirtual, values Mem)
 func sumInts() {
 	emit.Func("sumIntsAVX2", "func(lanes *[2][8]uint64, values []int64)")
 	sign := emit.AVX2.Constant(1<<63, 8)
-	fold(emit.AVX2, 4, func(lanes []VecVirtual, values Mem) {
+	fold(emit.AVX2, 8, 4, func(lanes []VecVirtual, values Mem) {
 		for i := range 4 {
 			x, total, tops := emit.AVX2.Load(values.Offset(32*i)), lanes[i%2], lanes[2+i%2]
 			VPADDQ(x, total, total)
@@ -55,7 +56,7 @@ func sumInts() {
 func minMaxInts(w emit.Width) {
 	emit.Func("minMaxInts"+w.String(), "func(lanes *[2][16]int64, values []int64)")
 	n := 128 / int(w)
-	fold(w, 2*n, func(lanes []VecVirtual, values Mem) {
+	fold(w, 8, 2*n, func(lanes []VecVirtual, values Mem) {
 		for i := range n {
 			x, least, greatest := w.Load(values.Offset(i*int(w))), lanes[i], lanes[n+i]
 			if w == emit.AVX512 {
@@ -72,9 +73,18 @@ func minMaxInts(w emit.Width) {
 	})
 }
 
+func maxCode() {
+	emit.Func("maxCodeAVX2", "func(lanes *[16]uint32, values []uint32)")
+	fold(emit.AVX2, 4, 2, func(lanes []VecVirtual, values Mem) {
+		for i := range 4 {
+			VPMAXUD(values.Offset(32*i), lanes[i%2], lanes[i%2])
+		}
+	})
+}
+
 func sumFloats() {
 	emit.Func("sumFloatsAVX2", "func(lanes *[16]float64, values []float64)")
-	fold(emit.AVX2, 4, func(lanes []VecVirtual, values Mem) {
+	fold(emit.AVX2, 8, 4, func(lanes []VecVirtual, values Mem) {
 		for i, total := range lanes {
 			VADDPD(values.Offset(32*i), total, total)
 		}
@@ -85,7 +95,7 @@ func sumFloats() {
 func minMaxFloats() {
 	const unordered = 3
 	emit.Func("minMaxFloatsAVX2", "func(lanes *[3][16]float64, values []float64)")
-	fold(emit.AVX2, 9, func(lanes []VecVirtual, values Mem) {
+	fold(emit.AVX2, 8, 9, func(lanes []VecVirtual, values Mem) {
 		for i := range 4 {
 			x := emit.AVX2.Load(values.Offset(32 * i))
 			VMINPD(lanes[i], x, lanes[i])

@@ -1,0 +1,201 @@
+package segment
+
+import (
+	"bytes"
+	"fmt"
+	"sort"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/segment/encoding"
+)
+
+// Hit says that key number Key is at Row of the segment.
+type Hit struct{ Key, Row uint32 }
+
+// Finder looks keys up in segments, for one goroutine. The zero Finder is ready for Reset.
+type Finder struct {
+	keys    []*column.Vector
+	hashes  []uint64
+	encoded []byte
+	ends    []int // Key i is encoded[ends[i]:ends[i+1]].
+
+	cursor     Cursor
+	candidates []uint32
+	ints       []int64
+	found      []int32
+	stored     []*column.Vector
+	row        [1]uint32
+}
+
+// Reset sets the keys to look for: one vector per key column, in the layouts that the
+// segments were written with. The rows ascend. They are encoded and hashed once for all segments.
+func (f *Finder) Reset(keys []*column.Vector) {
+	f.keys, f.encoded, f.ends = keys, f.encoded[:0], append(f.ends[:0], 0)
+	if len(keys) == 0 {
+		return
+	}
+	f.hashes = column.HashRows(f.hashes, keys)
+	for i := range f.hashes {
+		f.encoded = column.AppendRowKey(f.encoded, keys, i)
+		f.ends = append(f.ends, len(f.encoded))
+	}
+}
+
+func (f *Finder) key(i int) []byte { return f.encoded[f.ends[i]:f.ends[i+1]] }
+
+// firstFrom returns the first of keys lo to hi-1 that compares with bound as least or higher, or hi.
+func (f *Finder) firstFrom(lo, hi int, bound []byte, least int) int {
+	return lo + sort.Search(hi-lo, func(i int) bool { return bytes.Compare(f.key(lo+i), bound) >= least })
+}
+
+// Find appends a Hit, in ascending order, for each key that r holds, which must have distinct keys.
+// It tries only the keys in wanted, or all if that is nil.
+func (f *Finder) Find(hits []Hit, r *Reader, wanted column.Mask) ([]Hit, error) {
+	if r.keys != len(f.keys) || r.keys == 0 {
+		return hits, fmt.Errorf("segment %s has %d key columns, not %d", r.name, r.keys, len(f.keys))
+	}
+	for i, v := range f.keys {
+		if stored := r.columns[i].typ; stored.Layout() != v.Type.Layout() {
+			return hits, fmt.Errorf("segment %s has a key column of %s, not %s", r.name, stored, v.Type)
+		}
+	}
+	lo := f.firstFrom(0, len(f.ends)-1, r.firstKey, 0)
+	hi := f.firstFrom(lo, len(f.ends)-1, r.lastKey, 1)
+	if lo == hi || r.Rows() == 0 {
+		return hits, nil
+	}
+	starts, err := r.loadKeyIndex(&r.tenancy)
+	if err != nil {
+		return hits, err
+	}
+	f.cursor.Bind(r, r.ids[:r.keys])
+	defer f.cursor.Bind(nil, nil)
+	for lo < hi {
+		chunk, end := r.chunkOf(f.blockOf(starts, 0, lo)), hi
+		if _, next := r.ChunkBlocks(chunk); next < len(starts) {
+			end = f.firstFrom(lo+1, hi, starts[next], 0)
+		}
+		if err := f.sift(r, chunk, lo, end, wanted); err != nil {
+			return hits, err
+		}
+		if hits, err = f.searchChunk(hits, r, starts); err != nil {
+			return hits, err
+		}
+		lo = end
+	}
+	return hits, nil
+}
+
+// blockOf returns the block, from block first on, where a key belongs.
+func (f *Finder) blockOf(starts [][]byte, first, key int) int {
+	later := starts[first+1:]
+	return first + sort.Search(len(later), func(i int) bool { return bytes.Compare(later[i], f.key(key)) > 0 })
+}
+
+// sift makes candidates of those of keys lo to hi-1 that are wanted and pass a chunk's key filter.
+func (f *Finder) sift(r *Reader, chunk, lo, hi int, wanted column.Mask) error {
+	f.candidates = f.candidates[:0]
+	for i := lo; i < hi; i++ {
+		if wanted == nil || wanted.Has(i) {
+			f.candidates = append(f.candidates, uint32(i))
+		}
+	}
+	stored := &r.chunks[chunk].keyFilter
+	if len(f.candidates) == 0 || stored.at.size == 0 {
+		return nil
+	}
+	filter, err := r.loadBloom(stored, &r.tenancy)
+	if err != nil {
+		return err
+	}
+	kept := 0
+	for _, key := range f.candidates { // Storing always leaves no branch, so the cache misses overlap.
+		if f.candidates[kept] = key; filter.mayHold(f.hashes[key]) {
+			kept++
+		}
+	}
+	f.candidates = f.candidates[:kept]
+	return nil
+}
+
+// searchChunk searches for the candidates, one block at a time.
+func (f *Finder) searchChunk(hits []Hit, r *Reader, starts [][]byte) ([]Hit, error) {
+	for block, rest := 0, f.candidates; len(rest) > 0; {
+		block = f.blockOf(starts, block, int(rest[0]))
+		n := len(rest)
+		if block+1 < len(starts) {
+			n = 1 + sort.Search(n-1, func(i int) bool { return bytes.Compare(f.key(int(rest[i+1])), starts[block+1]) >= 0 })
+		}
+		f.cursor.Seek(block)
+		f.found = column.Sized(f.found, n)
+		if err := f.searchBlock(rest[:n]); err != nil {
+			return hits, err
+		}
+		firstRow := uint32(r.BlockStart(block))
+		for i, row := range f.found {
+			if row >= 0 {
+				hits = append(hits, Hit{rest[i], firstRow + uint32(row)})
+			}
+		}
+		rest = rest[n:]
+	}
+	return hits, nil
+}
+
+// searchBlock sets found to the row of each key in the cursor's block, or -1.
+func (f *Finder) searchBlock(keys []uint32) error {
+	c := &f.cursor
+	cc, err := c.column(0)
+	if err != nil {
+		return err
+	}
+	// NULL comes first, so only the first key can be NULL.
+	if s := &cc.index.root; len(f.keys) == 1 && s.form == encoding.IntForm && !f.keys[0].IsNull(int(keys[0])) {
+		page, err := c.blockPage(s, &cc.root, false)
+		if err != nil {
+			return err
+		}
+		if !page.HasNulls() {
+			f.ints = column.AppendPicked(f.ints[:0], f.keys[0].Ints, keys)
+			return c.failed(s, c.decoder.Search(f.found, page, f.ints))
+		}
+	}
+	// A search reads a dozen rows one by one, which a few searches make dearer than reading them all.
+	const searchCost = 1024
+	whole := len(keys)*searchCost > c.rows
+	if whole {
+		if err := f.readKeys(nil); err != nil {
+			return err
+		}
+	}
+	from := 0
+	for i, key := range keys {
+		at, exact := sort.Find(c.rows-from, func(row int) int {
+			if row += from; !whole {
+				f.row[0], row = uint32(row), 0
+				if err == nil {
+					err = f.readKeys(f.row[:])
+				}
+			}
+			if err != nil {
+				return 0
+			}
+			return column.CompareRows(f.keys, int(key), f.stored, row)
+		})
+		if f.found[i], from = -1, from+at; exact {
+			f.found[i] = int32(from)
+		}
+	}
+	clear(f.stored)
+	return err
+}
+
+func (f *Finder) readKeys(rows []uint32) (err error) {
+	f.stored = column.Sized(f.stored, len(f.keys))
+	for i := range f.stored {
+		if f.stored[i], err = f.cursor.Read(i, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package segment
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/segment/encoding"
+)
+
+// ChunkRows is the most rows in a chunk: the scope of a string dictionary, and one morsel.
+const ChunkRows = 32 * column.BlockRows
+
+// WriterOptions says how to write a segment. The zero value suits unsorted rows.
+type WriterOptions struct {
+	Keys      int  // The rows ascend by the first Keys columns.
+	Unique    bool // Keys are distinct and will be looked up, so each chunk gets a key filter.
+	Zstd      bool // Compress pages further.
+	BlockRows int  // At most, and by default, column.BlockRows.
+	ChunkRows int  // At most, and by default, ChunkRows.
+}
+
+// Writer writes segments, one after another, reusing its buffers. The zero Writer is ready for Reset.
+// After an error it writes nothing more until then.
+type Writer struct {
+	out     output
+	columns []column.Column
+	options WriterOptions
+
+	rows, chunks int
+	chunkList    []byte         // The footer's part on each chunk.
+	totals       []column.Stats // For each column.
+	keys         keyWriter
+	column       columnWriter
+	bounds       []int    // Where the present chunk's blocks start, and its last ends.
+	counting     []uint32 // 0, 1, 2 and so on.
+	indexes      []byte
+}
+
+// Reset starts a segment. The Writer buffers its output. While it is given the
+// same columns slice it keeps what it has learnt about the data, such as symbol tables.
+func (w *Writer) Reset(out io.Writer, columns []column.Column, options WriterOptions) {
+	options.BlockRows = min(cmp.Or(options.BlockRows, column.BlockRows), column.BlockRows)
+	options.ChunkRows = min(cmp.Or(options.ChunkRows, ChunkRows), ChunkRows)
+	if len(columns) == 0 || len(w.columns) == 0 || &columns[0] != &w.columns[0] {
+		clear(w.column.symbols)
+	}
+	w.out = output{to: out, buffer: w.out.buffer[:0], zstd: options.Zstd, zipped: w.out.zipped}
+	w.columns, w.options, w.rows, w.chunks, w.chunkList = columns, options, 0, 0, w.chunkList[:0]
+	w.totals = column.Sized(w.totals, len(columns))
+	clear(w.totals)
+	w.keys.reset()
+	w.column.out = &w.out
+}
+
+// Rows returns the number of rows written so far.
+func (w *Writer) Rows() int { return w.rows }
+
+// Size returns the bytes written so far, and after Finish the segment's size.
+func (w *Writer) Size() int64 { return w.out.size() }
+
+// Write appends the rows of batch that order lists, or all of them if order is nil, as
+// new chunks of even size: pass as many rows at once as memory allows. Vectors may be coded.
+// Only the last block can be short.
+func (w *Writer) Write(batch *column.Batch, order []uint32) error {
+	if order == nil {
+		order = w.count(batch.Rows)
+	}
+	for most, block := w.options.ChunkRows, w.options.BlockRows; len(order) > 0; {
+		even := ceilDiv(len(order), ceilDiv(len(order), most))
+		rows := order[:min(len(order), most, ceilDiv(even, block)*block)]
+		err := w.WriteChunk(len(rows), func(col int) (*column.Vector, []uint32, error) { return batch.Columns[col], rows, nil })
+		if err != nil {
+			return err
+		}
+		order = order[len(rows):]
+	}
+	return nil
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// count returns 0 to n-1.
+func (w *Writer) count(n int) []uint32 {
+	w.counting = slices.Grow(w.counting, max(0, n-len(w.counting)))
+	for i := len(w.counting); i < n; i++ {
+		w.counting = append(w.counting, uint32(i))
+	}
+	return w.counting[:n]
+}
+
+// WriteChunk appends one chunk of at most ChunkRows rows, and needs only one column in memory at a time. It calls
+// source for each column in turn, which returns a vector and the rows to take from it, or nil for all.
+func (w *Writer) WriteChunk(rows int, source func(col int) (v *column.Vector, order []uint32, err error)) error {
+	if w.out.err == nil && rows > 0 {
+		w.out.err = cmp.Or(w.writeChunk(rows, source), w.out.err)
+	}
+	return w.out.err
+}
+
+func (w *Writer) writeChunk(rows int, source func(col int) (*column.Vector, []uint32, error)) error {
+	if rows > ChunkRows || w.rows+rows > MaxRows {
+		return fmt.Errorf("a chunk of %d rows does not fit a segment of %d", rows, w.rows)
+	}
+	w.bounds, w.indexes = w.bounds[:0], w.indexes[:0]
+	for start := 0; start < rows; start += w.options.BlockRows {
+		w.bounds = append(w.bounds, start)
+	}
+	w.bounds = append(w.bounds, rows)
+	for i := range w.columns {
+		v, order, err := source(i)
+		if err != nil {
+			return err
+		}
+		if order == nil {
+			order = w.count(v.Len())
+		}
+		c := &w.columns[i]
+		if len(order) != rows || v.Type.Layout() != c.Type.Layout() {
+			return fmt.Errorf("column %s has %d rows of %s, want %d of %s", c.Name, len(order), v.Type, rows, c.Type)
+		}
+		if i < w.options.Keys {
+			w.keys.addColumn(i == 0, v, order, w.bounds, w.options.Unique)
+		}
+		index, err := w.column.write(c, i == 0 && w.options.Keys > 0, v, order, w.bounds, &w.totals[i])
+		if err = cmp.Or(err, w.out.err); err != nil {
+			return fmt.Errorf("column %s: %w", c.Name, err)
+		}
+		w.indexes = index.append(w.indexes)
+	}
+	var keyFilter extent
+	if w.options.Keys > 0 {
+		if w.keys.endChunk(); w.options.Unique {
+			keyFilter = w.out.writeBloom(w.keys.hashes, keyBloomBits)
+		}
+	}
+	w.chunkList = append(keyFilter.append(encoding.AppendCount(w.chunkList, rows)), w.indexes...)
+	w.rows, w.chunks = w.rows+rows, w.chunks+1
+	return nil
+}
+
+// Finish writes the footer and flushes. It neither syncs nor closes the output.
+func (w *Writer) Finish() error {
+	var keyIndex extent
+	if len(w.keys.index) > 0 {
+		keyIndex = w.out.writePage(w.keys.index)
+	}
+	w.writeFooter(keyIndex)
+	w.out.flush()
+	w.out.to = nil
+	return w.out.err
+}
