@@ -40,6 +40,7 @@ type step struct {
 	cutter    *column.Converter // For text that is too long in a lenient load.
 	filled    *column.Vector    // The column with defaults in place of absent values.
 	view      column.Vector
+	timed     bool // It may hold times that no parser has checked.
 }
 
 type badRow struct {
@@ -59,6 +60,7 @@ func newMapper(r *recipe) (*mapper, error) {
 		if t.value.Form != expr.ColumnForm {
 			s.value = newEvaluator(t.value)
 		}
+		s.timed = holdsTimes(t.value.Type)
 		var err error
 		if s.converter, err = column.NewConverter(t.value.Type, t.Type, r.options); err != nil {
 			return nil, fmt.Errorf("column %s: %w", t.Name, err)
@@ -160,6 +162,9 @@ func (m *mapper) convert(i int, b *format.Batch) *column.Vector {
 		} else {
 			m.reject(f.Row, "column "+t.Name, f.Err)
 		}
+	}
+	if s.timed {
+		m.checkTimes(t, v)
 	}
 	if len(failures) > 0 && s.cutter != nil {
 		v, _ = s.cutter.Convert(source)

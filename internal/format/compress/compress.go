@@ -104,7 +104,8 @@ func (c Codec) open(source *bufio.Reader) (io.ReadCloser, error) {
 	case Gzip:
 		return gzip.NewReader(source)
 	case Deflate:
-		return zlib.NewReader(source)
+		stream, err := zlib.NewReader(source)
+		return &zlibStreams{stream, source}, err
 	case Bzip2:
 		return io.NopCloser(bzip2.NewReader(source)), nil
 	case LZ4:
@@ -131,6 +132,22 @@ func (r *reader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.codec.explain(err)
+	}
+	return n, err
+}
+
+// zlibStreams reads on after the end of a stream, as the other codecs do, where zlib would drop the rest.
+type zlibStreams struct {
+	io.ReadCloser
+	source *bufio.Reader
+}
+
+func (z *zlibStreams) Read(p []byte) (int, error) {
+	n, err := z.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		if _, err = z.source.Peek(1); err == nil {
+			err = z.ReadCloser.(zlib.Resetter).Reset(z.source, nil)
+		}
 	}
 	return n, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/doric-db/doric/internal/format/compress"
 	"github.com/doric-db/doric/internal/format/csv"
 	"github.com/doric-db/doric/internal/format/json"
+	"github.com/doric-db/doric/internal/format/parquet"
 )
 
 // File is a source that can also be read at any offset, as an *io.SectionReader can.
@@ -65,7 +66,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 	if s.Format == ORC {
 		return openORC(file, file.Size(), s.Zone)
 	}
-	return openParquet(file, file.Size(), s.Zone)
+	return parquet.Open(file, file.Size(), s.Zone)
 }
 
 // reader closes what was opened under it.

@@ -13,7 +13,3 @@ func openArrow(io.Reader, *time.Location) (format.Reader, error) { return nil, e
 func openORC(io.ReaderAt, int64, *time.Location) (format.Reader, error) {
 	return nil, errors.ErrUnsupported
 }
-
-func openParquet(io.ReaderAt, int64, *time.Location) (format.Reader, error) {
-	return nil, errors.ErrUnsupported
-}

@@ -145,7 +145,7 @@ func (d *decoder) findMember(start int, n *node, first bool) (*member, int) {
 	switch to := n.keys[key]; {
 	case to == nil && n == d.reader.row && d.reader.Unknown != nil:
 		d.reader.Unknown(key)
-	case to != nil && len(to.fields) == 1 && d.reader.isText(to.fields[0]):
+	case to != nil && len(to.fields) == 1 && to.fields[0] != rootField && d.reader.isText(to.fields[0]):
 		m.field = to.fields[0]
 	}
 	if o.members == nil || len(o.members) == maxMembers {

@@ -1,0 +1,91 @@
+package compress
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+)
+
+var plain = []byte(strings.Repeat("1\tsome text\n", 20))
+
+func packed(t testing.TB) map[Codec][]byte {
+	stream := func(wrap func(io.Writer) io.WriteCloser) []byte {
+		var out bytes.Buffer
+		w := wrap(&out)
+		if _, err := w.Write(plain); err != nil || w.Close() != nil {
+			t.Fatal(err)
+		}
+		return out.Bytes()
+	}
+	block := func(pack func([]byte) []byte) []byte {
+		out := binary.BigEndian.AppendUint32(nil, uint32(len(plain)))
+		for _, half := range [][]byte{plain[:100], plain[100:]} {
+			out = append(binary.BigEndian.AppendUint32(out, uint32(len(pack(half)))), pack(half)...)
+		}
+		return out
+	}
+	bzip2, _ := hex.DecodeString("425a6839314159265359d1e94f0c000027d98000304000200002028c402000508018052a8d0da4d1309e93c27c4d1364c26c9c270984fc5dc914e1424347a53c30")
+	return map[Codec][]byte{
+		Bzip2:       bzip2,
+		Gzip:        stream(func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }),
+		Deflate:     stream(func(w io.Writer) io.WriteCloser { return zlib.NewWriter(w) }),
+		LZ4:         stream(func(w io.Writer) io.WriteCloser { return lz4.NewWriter(w) }),
+		Zstd:        stream(func(w io.Writer) io.WriteCloser { z, _ := zstd.NewWriter(w); return z }),
+		SnappyBlock: block(func(b []byte) []byte { return snappy.Encode(nil, b) }),
+		LZ4Block: block(func(b []byte) []byte {
+			out := make([]byte, lz4.CompressBlockBound(len(b)))
+			n, _ := lz4.CompressBlock(b, out, nil)
+			return out[:n]
+		}),
+	}
+}
+
+func unpack(c Codec, data []byte) ([]byte, error) {
+	r, err := c.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(io.LimitReader(r, 1<<20))
+}
+
+func TestWholeOrError(t *testing.T) {
+	for codec, data := range packed(t) {
+		if got, err := unpack(codec, data); err != nil || !bytes.Equal(got, plain) {
+			t.Errorf("%s: got %q, %v", codec, got, err)
+		}
+		if got, err := unpack(codec, bytes.Repeat(data, 2)); err == nil && len(got) != 2*len(plain) {
+			t.Errorf("%s: two streams gave %d bytes and no error", codec, len(got))
+		}
+		if got, err := unpack(codec, nil); err != nil || len(got) > 0 {
+			t.Errorf("%s: an empty stream gave %q, %v", codec, got, err)
+		}
+		for n := 1; n < len(data); n++ {
+			if _, err := unpack(codec, data[:n]); err == nil {
+				t.Errorf("%s: %d of %d bytes gave no error", codec, n, len(data))
+			}
+		}
+	}
+}
+
+func FuzzBlocks(f *testing.F) {
+	f.Add(packed(f)[LZ4Block])
+	f.Add(packed(f)[SnappyBlock])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, codec := range []Codec{LZ4Block, SnappyBlock} {
+			got, err := unpack(codec, data)
+			if err == nil && len(data) >= 4 && len(got) < min(int(binary.BigEndian.Uint32(data)), 1<<20) {
+				t.Errorf("%s: the first block is short", codec)
+			}
+		}
+	})
+}
