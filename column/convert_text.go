@@ -1,41 +1,86 @@
 package column
 
+import "github.com/doric-db/doric/column/simd"
+
 // parseConversion reads text, a column at a time.
 func (c *Converter) parseConversion() func(src *Vector) *Vector {
-	switch c.to.Layout() {
-	case IntLayout:
+	switch layout := c.to.Layout(); {
+	case layout == IntLayout && c.to.Kind.IsNumber():
+		return c.parseNarrowRows()
+	case layout == IntLayout:
 		parse := c.intParser(&c.to)
 		return func(src *Vector) *Vector { return parseRows(c, src, c.begin(src).Ints, parse) }
-	case WideLayout:
-		parse := func(text []byte) (Int128, error) { return parseExact(text, c.to) }
+	case layout == WideLayout:
+		parse := func(text []byte) (Int128, error) { return parseWide(text, &c.to) }
 		return func(src *Vector) *Vector { return parseRows(c, src, c.begin(src).Wides, parse) }
-	case FloatLayout:
-		parse := func(text []byte) (float64, error) { return parseFloat(text, c.to.Kind) }
-		return func(src *Vector) *Vector { return parseRows(c, src, c.begin(src).Floats, parse) }
+	case layout == FloatLayout:
+		return c.parseFloatRows()
 	default:
 		return c.byRow(func(src *Vector, i int) error { return c.appendText(c.out, src.Bytes(i)) })
 	}
 }
 
-func parseRows[T any](c *Converter, src *Vector, dst []T, parse func([]byte) (T, error)) *Vector {
-	var zero T
-	src = src.Uncoded(&c.uncoded)
-	data := src.Data
-	dst = dst[:len(src.Spans)]
-	for i, s := range src.Spans {
-		if s.Start == s.End && src.IsNull(i) {
-			dst[i] = zero
-			continue
-		}
-		var err error
-		if dst[i], err = parse(data[s.Start:s.End]); err != nil {
-			if s.Start != s.End || !c.EmptyIsNull {
-				c.fail(src, i, err)
+func (c *Converter) parseNarrowRows() func(src *Vector) *Vector {
+	n, parse := narrowOf(&c.to), c.intParser(&c.to)
+	var forms []simd.Form
+	return func(src *Vector) *Vector {
+		src = src.Uncoded(&c.uncoded)
+		dst := c.begin(src).Ints
+		forms = Sized(forms, len(dst))
+		simd.ReadNumbers(dst, forms, src.Data, src.Spans)
+		for i, form := range forms[:len(dst)] {
+			var ok bool
+			if dst[i], ok = n.value(dst[i], form); !ok && !src.IsNull(i) {
+				dst[i] = parseRow(c, src, i, parse)
 			}
-			c.out.SetNull(i)
 		}
+		return c.out
+	}
+}
+
+func (c *Converter) parseFloatRows() func(src *Vector) *Vector {
+	parse := func(text []byte) (float64, error) { return parseFloat(text, c.to.Kind) }
+	var digits []int64
+	var forms []simd.Form
+	return func(src *Vector) *Vector {
+		src = src.Uncoded(&c.uncoded)
+		dst := c.begin(src).Floats
+		digits, forms = Sized(digits, len(dst)), Sized(forms, len(dst))
+		simd.ReadNumbers(digits, forms, src.Data, src.Spans)
+		for i, form := range forms {
+			if form == simd.FormNotPlain {
+				dst[i] = parseRow(c, src, i, parse)
+			} else {
+				dst[i] = plainFloat(digits[i], form, c.to.Kind)
+			}
+		}
+		return c.out
+	}
+}
+
+func parseRows[T any](c *Converter, src *Vector, dst []T, parse func([]byte) (T, error)) *Vector {
+	src = src.Uncoded(&c.uncoded)
+	for i := range dst {
+		dst[i] = parseRow(c, src, i, parse)
 	}
 	return c.out
+}
+
+// parseRow returns the value of a row that is not coded, or zero if it is NULL in the output.
+func parseRow[T any](c *Converter, src *Vector, i int, parse func([]byte) (T, error)) (zero T) {
+	s := src.Spans[i]
+	if s.Start == s.End && src.IsNull(i) {
+		return zero
+	}
+	if s.Start != s.End || !c.EmptyIsNull {
+		x, err := parse(src.Data[s.Start:s.End])
+		if err == nil {
+			return x
+		}
+		c.fail(src, i, err)
+	}
+	c.out.SetNull(i)
+	return zero
 }
 
 // bytesConversion checks lengths, and that bytes which become text are UTF-8. It copies no text.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 var errNotUTF8 = errors.New("it is not UTF-8")
@@ -38,7 +40,7 @@ func (p *parser) appendText(v *Vector, text []byte) error {
 		x, err := p.intParser(&v.Type)(text)
 		return appendIfValid(v.AppendInt, x, err)
 	case WideLayout:
-		x, err := parseExact(text, v.Type)
+		x, err := parseWide(text, &v.Type)
 		return appendIfValid(v.AppendWide, x, err)
 	case FloatLayout:
 		x, err := parseFloat(text, v.Type.Kind)
@@ -71,8 +73,14 @@ func (p *parser) intParser(t *Type) func(text []byte) (int64, error) {
 	case DateTime:
 		return func(text []byte) (int64, error) { return ParseDateTime(text, int(t.Scale), p.Zone) }
 	default:
-		low, high := exactRange(*t)
-		return func(text []byte) (int64, error) { return parseNarrow(text, t, int64(low.Lo), int64(high.Lo)) }
+		n := narrowOf(t)
+		return func(text []byte) (int64, error) {
+			if x, ok := n.value(simd.ReadNumber(text)); ok {
+				return x, nil
+			}
+			x, err := parseExact(text, *t)
+			return int64(x.Lo), err
+		}
 	}
 }
 

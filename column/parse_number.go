@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"math/bits"
 	"strconv"
 	"unsafe"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Why a value did not convert. A Failure wraps one with the value and the type.
@@ -32,45 +35,67 @@ func exactRange(t Type) (low, high Int128) {
 	}
 }
 
-// plainNumber reads [-]digits[.digits] of at most 19 bytes of digits and point,
-// which is nearly every number in a real file.
-func plainNumber(text []byte) (digits uint64, fraction int, negative, ok bool) {
-	if len(text) > 1 && text[0] == '-' {
-		text, negative = text[1:], true
-	}
-	if len(text) == 0 || len(text) > 19 {
-		return 0, 0, false, false
-	}
-	for i, c := range text {
-		switch d := c - '0'; {
-		case d <= 9:
-			digits = digits*10 + uint64(d)
-		case c == '.' && fraction == 0 && i < len(text)-1:
-			fraction = len(text) - 1 - i
-		default:
-			return 0, 0, false, false
-		}
-	}
-	return digits, fraction, negative, true
+// narrow makes the unscaled values of an integer or decimal type of IntLayout from plain numbers.
+type narrow struct {
+	scale int
+	high  int64
 }
 
-// parseNarrow is parseExact for a type of IntLayout whose range is given.
-func parseNarrow(text []byte, t *Type, low, high int64) (int64, error) {
-	digits, fraction, negative, ok := plainNumber(text)
-	if missing := int(t.Scale) - fraction; ok && missing > 0 && len(text)+missing <= MaxNarrowPrecision {
-		digits *= Pow10(missing).Lo
-	} else if !ok || missing != 0 || digits > math.MaxInt64 {
-		x, err := parseExact(text, *t)
-		return int64(x.Lo), err
+func narrowOf(t *Type) narrow {
+	_, high := exactRange(*t)
+	return narrow{int(t.Scale), int64(high.Lo)}
+}
+
+// value reports false for a number that needs parseExact: to round it, or to refuse it.
+func (n narrow) value(digits int64, form simd.Form) (int64, bool) {
+	missing := n.scale - int(form&^simd.FormNegative)
+	if missing < 0 {
+		return 0, false
 	}
-	x := int64(digits)
-	if negative {
-		x = -x
+	carry, x := bits.Mul64(uint64(digits), powersOfFive[missing]<<missing)
+	sign := -int64(form / simd.FormNegative)
+	return (int64(x) ^ sign) - sign, carry == 0 && x <= uint64(n.high)
+}
+
+// powersOfFive covers every fraction of a plain number.
+var powersOfFive = func() (powers [simd.MaxPlainBytes]uint64) {
+	for i, x := 0, uint64(1); i < len(powers); i, x = i+1, 5*x {
+		powers[i] = x
 	}
-	if x < low || x > high {
-		return 0, ErrRange
+	return powers
+}()
+
+// plainFloat returns a plain number, correctly rounded to a FLOAT or DOUBLE.
+func plainFloat(digits int64, form simd.Form, kind Kind) float64 {
+	fraction := int(form & simd.FormFraction)
+	five := powersOfFive[fraction]
+	var x float64
+	// One division of two exact floats rounds correctly. Longer fractions could often take this
+	// way too, but a column of them would then choose unpredictably.
+	if fraction < 12 && digits < 1<<53 && kind == Double || digits == 0 {
+		x = float64(digits) / float64(int64(five)) * math.Float64frombits(uint64(1023-fraction)<<52)
+	} else {
+		// The quotient has 62 bits or more. The last says whether anything follows, which is all that rounding needs.
+		up, down := bits.LeadingZeros64(uint64(digits)), bits.LeadingZeros64(five)
+		quotient, rest := bits.Div64(uint64(digits)<<up>>2, uint64(digits)<<up<<62, five<<down)
+		q := int64(quotient | min(rest, 1))
+		if x = float64(q); kind == Float {
+			x = float64(float32(q))
+		}
+		x *= math.Float64frombits(uint64(1023+down-up-62-fraction) << 52)
 	}
-	return x, nil
+	return math.Float64frombits(math.Float64bits(x) | uint64(form/simd.FormNegative)<<63)
+}
+
+// parseWide is parseExact for a type of WideLayout.
+func parseWide(text []byte, t *Type) (Int128, error) {
+	// An unscaled value that fits an int64 fits any wide type.
+	if t.Scale <= MaxNarrowPrecision {
+		if x, ok := (narrow{int(t.Scale), math.MaxInt64}).value(simd.ReadNumber(text)); ok {
+			return Widen(x), nil
+		}
+	}
+	return parseExact(text, *t)
 }
 
 // parseExact reads an integer or a decimal. Excess fraction digits round half
@@ -158,17 +183,12 @@ func cutDigits(text []byte) (digits, rest []byte) {
 }
 
 func parseFloat(text []byte, kind Kind) (float64, error) {
+	if digits, form := simd.ReadNumber(text); form != simd.FormNotPlain {
+		return plainFloat(digits, form, kind), nil
+	}
 	size := 32
 	if kind == Double {
 		size = 64
-		// One division of two exact floats rounds correctly.
-		if digits, fraction, negative, ok := plainNumber(text); ok && digits < 1<<53 {
-			x := float64(digits) / float64(Pow10(fraction).Lo)
-			if negative {
-				x = -x
-			}
-			return x, nil
-		}
 	}
 	text = bytes.TrimSpace(text)
 	if _, unsigned := cutSign(text); len(unsigned) > 1 && unsigned[1]|0x20 == 'x' {
@@ -186,6 +206,12 @@ func parseFloat(text []byte, kind Kind) (float64, error) {
 }
 
 func parseBoolean(text []byte) (int64, error) {
+	if len(text) == 1 && text[0]-'0' <= 1 {
+		return int64(text[0] - '0'), nil
+	}
+	if string(text) == "true" || string(text) == "false" {
+		return int64(len("false") - len(text)), nil
+	}
 	var lower [len("false")]byte
 	if text = bytes.TrimSpace(text); len(text) > len(lower) {
 		return 0, ErrSyntax

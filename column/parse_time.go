@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"time"
 )
@@ -16,15 +17,17 @@ type moment struct {
 // ParseDateTime reads a year-first date with an optional time, fraction and zone.
 // Excess fraction digits round half up. A time with a zone is converted to zone.
 func ParseDateTime(text []byte, scale int, zone *time.Location) (int64, error) {
-	m, rest, ok := isoMoment(text)
+	micros, ok := isoMoment(text)
+	rest := text[min(len(text), len(time.DateTime)):]
 	if !ok {
-		m, rest, ok = looseMoment(bytes.TrimSpace(text))
+		var m moment
+		if m, rest, ok = looseMoment(bytes.TrimSpace(text)); ok {
+			micros, ok = microsOf(m.year, m.month, m.day, m.hour, m.minute, m.second)
+		}
+		if !ok {
+			return 0, ErrSyntax
+		}
 	}
-	if !ok || m.month < 1 || m.month > 12 || m.day < 1 || m.day > DaysInMonth(m.year, m.month) ||
-		m.hour > 23 || m.minute > 59 || m.second > 59 {
-		return 0, ErrSyntax
-	}
-	micros := Days(m.year, m.month, m.day)*MicrosPerDay + int64(m.hour*3600+m.minute*60+m.second)*MicrosPerSecond
 	if len(rest) > 0 && rest[0] == '.' {
 		var digits []byte
 		digits, rest = cutDigits(rest[1:])
@@ -45,25 +48,39 @@ func ParseDateTime(text []byte, scale int, zone *time.Location) (int64, error) {
 	return micros, nil
 }
 
+func microsOf(year, month, day, hour, minute, second int) (int64, bool) {
+	if month < 1 || month > 12 || day < 1 || day > 28 && day > DaysInMonth(year, month) || hour > 23 || minute > 59 || second > 59 {
+		return 0, false
+	}
+	return Days(year, month, day)*MicrosPerDay + int64(hour*3600+minute*60+second)*MicrosPerSecond, true
+}
+
 // isoMoment reads YYYY-MM-DD alone, or followed by HH:MM:SS.
-func isoMoment(t []byte) (m moment, rest []byte, ok bool) {
-	if len(t) < 10 || t[4] != '-' || t[7] != '-' {
-		return m, nil, false
+func isoMoment(t []byte) (micros int64, ok bool) {
+	if len(t) < len(time.DateOnly) {
+		return 0, false
 	}
-	var worst byte
-	pair := func(a, b byte) int {
-		worst = max(worst, a-'0', b-'0')
-		return int(a-'0')*10 + int(b-'0')
+	date, ok := digitPairs(t[2:], '-')
+	var clock uint64
+	if len(t) > len(time.DateOnly) && ok {
+		if ok = len(t) >= len(time.DateTime) && (t[10] == ' ' || t[10] == 'T'); ok {
+			clock, ok = digitPairs(t[11:], ':')
+		}
 	}
-	m.year, m.month, m.day = pair(t[0], t[1])*100+pair(t[2], t[3]), pair(t[5], t[6]), pair(t[8], t[9])
-	if len(t) == 10 {
-		return m, nil, worst <= 9
+	if !ok || t[0]-'0' > 9 || t[1]-'0' > 9 {
+		return 0, false
 	}
-	if len(t) < 19 || t[10] != ' ' && t[10] != 'T' || t[13] != ':' || t[16] != ':' {
-		return m, nil, false
-	}
-	m.hour, m.minute, m.second = pair(t[11], t[12]), pair(t[14], t[15]), pair(t[17], t[18])
-	return m, t[19:], worst <= 9
+	year := int(t[0]-'0')*1000 + int(t[1]-'0')*100 + int(byte(date))
+	return microsOf(year, int(byte(date>>24)), int(byte(date>>48)), int(byte(clock)), int(byte(clock>>24)), int(byte(clock>>48)))
+}
+
+// digitPairs reads 12:34:56 as one word, and returns the three numbers in its bytes 0, 3 and 6.
+func digitPairs(text []byte, separator byte) (uint64, bool) {
+	const separators, ones = 1<<16 | 1<<40, 0x0101010101010101
+	digits := binary.LittleEndian.Uint64(text) ^ ('0'*(ones-separators) + uint64(separator)*separators)
+	// Adding 0x76 sets the top bit of a byte above 9, and adding 0x7f that of any byte but 0.
+	wrong := ((digits + 0x76*ones + 9*separators) | digits) & (0x80 * ones)
+	return digits*10 + digits>>8, wrong == 0
 }
 
 // looseMoment reads the other year-first spellings: 2024/3/1 9:05, 20240301, 20240301090500.
