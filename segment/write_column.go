@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -176,7 +175,7 @@ func (w *columnWriter) writeBlocks(s *streamRows, layout column.Layout, values f
 }
 
 // writeBloom writes a filter for the column just written, in size bytes, if asked to or if
-// the column looks like identifiers: many, long, in no order, and without spaces.
+// the column looks like identifiers: many, long, in no order, and if text, all of one length.
 func (w *columnWriter) writeBloom(v *column.Vector, asked bool, size int) extent {
 	layout, rows := v.Type.Layout(), w.levels[0].values
 	count, bits := len(rows), askedBloomBits
@@ -194,8 +193,8 @@ func (w *columnWriter) writeBloom(v *column.Vector, asked bool, size int) extent
 		return extent{}
 	case column.BytesLayout:
 		t := &w.text
-		hasSpace := func(s column.Span) bool { return bytes.IndexByte(t.data[s.Start:s.End], ' ') >= 0 }
-		if !asked && slices.ContainsFunc(t.spans[:32], hasSpace) {
+		differs := func(s column.Span) bool { return s.Len() != t.spans[0].Len() }
+		if !asked && slices.ContainsFunc(t.spans[:32], differs) {
 			return extent{}
 		}
 		w.hashes = column.Sized(w.hashes, count)

@@ -95,10 +95,8 @@ func (t *textWriter) intern(v *column.Vector, rows []uint32) bool {
 
 func (w *columnWriter) writeText(v *column.Vector, s *streamRows) error {
 	t := &w.text
-	coded, size := t.collect(v, s.values), 0
-	for _, span := range t.spans {
-		size += span.Len()
-	}
+	coded := t.collect(v, s.values)
+	size := encoding.TextSize(t.spans)
 	if size > encoding.MaxPageText {
 		return fmt.Errorf("a chunk holds %d bytes of text, and the limit is %d", size, encoding.MaxPageText)
 	}
@@ -157,10 +155,6 @@ func (w *columnWriter) writeCodes(s *streamRows, symbols *encoding.Symbols) {
 			b.Ints = column.AppendPicked(b.Ints[:0], t.ranks.ranks, codes)
 			t.ranks.bound(stats, b.Ints)
 		}
-		b.Ints = column.Sized(b.Ints, len(codes))
-		for i, code := range codes {
-			b.Ints[i] = int64(code)
-		}
-		return w.encoder.AppendInts(dst, b.Ints)
+		return w.encoder.AppendCodes(dst, codes)
 	})
 }

@@ -14,7 +14,7 @@ import (
 // load reaches any value. The readers are fastest when src goes on for
 // PackedSlack bytes past the values; what those hold does not matter.
 const (
-	MaxPackedWidth = 57
+	MaxPackedWidth = 56
 	PackedSlack    = 64
 )
 
@@ -41,36 +41,36 @@ func AppendPacked(dst []byte, values []int64, base int64, width int) []byte {
 	}
 	start, size := len(dst), PackedSize(len(values), width)
 	dst = slices.Grow(dst, size+8)
-	w, mask := bitWriter{out: dst[start : start+size+8]}, widthMask(width)
+	out, mask, shift := dst[start:start+size+8], widthMask(width), uint(width)&63
+	if width == 64 {
+		for i, x := range values {
+			binary.LittleEndian.PutUint64(out[8*i:], uint64(x-base))
+		}
+		return dst[:start+size]
+	}
+	var at, pending uint64 // The bits written, and those of them in an unfinished byte.
+	put := func(x uint64, bits uint) {
+		used := at & 7
+		x = pending | x<<used
+		binary.LittleEndian.PutUint64(out[at>>3:at>>3+8], x)
+		at, pending = at+uint64(bits), x>>((used+uint64(bits))&56)
+	}
 	// Joining values first shortens the chain of dependent steps.
-	if shift := uint(width) & 63; width <= MaxPackedWidth/4 {
+	if width <= MaxPackedWidth/4 {
 		for ; len(values) >= 4; values = values[4:] {
 			low := uint64(values[0]-base)&mask | uint64(values[1]-base)&mask<<shift
 			high := uint64(values[2]-base)&mask | uint64(values[3]-base)&mask<<shift
-			w = w.put(low|high<<(2*shift&63), 4*shift)
+			put(low|high<<(2*shift&63), 4*shift)
 		}
 	} else if width <= MaxPackedWidth/2 {
 		for ; len(values) >= 2; values = values[2:] {
-			w = w.put(uint64(values[0]-base)&mask|uint64(values[1]-base)&mask<<shift, 2*shift)
+			put(uint64(values[0]-base)&mask|uint64(values[1]-base)&mask<<shift, 2*shift)
 		}
 	}
 	for _, x := range values {
-		w = w.put(uint64(x-base)&mask, uint(width))
+		put(uint64(x-base)&mask, shift)
 	}
 	return dst[:start+size]
-}
-
-type bitWriter struct {
-	out     []byte
-	at      uint   // In bits.
-	pending uint64 // The bits of the unfinished byte.
-}
-
-func (w bitWriter) put(x uint64, width uint) bitWriter {
-	used := w.at & 7
-	x = w.pending | x<<used
-	binary.LittleEndian.PutUint64(w.out[w.at>>3:], x)
-	return bitWriter{w.out, w.at + width, x >> ((used + width) &^ 7)}
 }
 
 // PackedAt returns value i.

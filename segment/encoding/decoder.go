@@ -8,8 +8,10 @@ import (
 // Decoder reads and filters pages for one goroutine, reusing its buffers. The zero Decoder is ready for use.
 type Decoder struct {
 	scratch
-	err   error // The first thing found wrong during the present call.
-	group [anchorStride]int64
+	err     error // The first thing found wrong during the present call.
+	group   [anchorStride]int64
+	allRows column.Vector
+	rests   column.Vector // Front-coded strings without their starts.
 
 	listed       column.Predicate
 	listedValues column.Vector
@@ -82,6 +84,10 @@ func spread[L simd.Lane, T any](dst, values []T, s *selection) {
 // It leaves a list's or struct's children to the caller, and also the dictionary of codes and their check against it.
 func (d *Decoder) Read(v *column.Vector, p *Page, rows []uint32) error {
 	v.Reset()
+	const dense = 4
+	if p.present != nil && len(rows)*dense > p.Rows() && (p.form == IntForm || p.form == FloatForm || p.form == CodeForm) {
+		return d.readDense(v, p, rows)
+	}
 	s := d.selectRows(p, rows)
 	if s.count < s.rows {
 		v.Nulls = column.Sized(v.Nulls, s.rows)
@@ -106,8 +112,13 @@ func (d *Decoder) Read(v *column.Vector, p *Page, rows []uint32) error {
 	case TextForm, ListForm:
 		var spans []column.Span
 		v.Spans, spans = room(d, v.Spans, &s)
-		if d.pickSpans(spans, p, s.values); p.form == TextForm {
-			d.readText(v, p, spans, s.values == nil)
+		switch {
+		case p.form == ListForm:
+			d.pickSpans(spans, p, s.values)
+		case p.shared != nil:
+			d.readFrontCoded(v, p, spans, s.values)
+		default:
+			d.readText(v, p, spans, s.values)
 		}
 		spread[int64](v.Spans, spans, &s)
 	case WideForm:
@@ -115,6 +126,24 @@ func (d *Decoder) Read(v *column.Vector, p *Page, rows []uint32) error {
 	case StructForm:
 	}
 	return d.finish()
+}
+
+// readDense reads every row and picks from them, which beats finding the value of each of many.
+func (d *Decoder) readDense(v *column.Vector, p *Page, rows []uint32) error {
+	all := &d.allRows
+	err := d.Read(all, p, nil)
+	switch p.form {
+	case IntForm:
+		v.Ints = column.AppendPicked(v.Ints, all.Ints, rows)
+	case FloatForm:
+		v.Floats = column.AppendPicked(v.Floats, all.Floats, rows)
+	default:
+		v.Codes = column.AppendPicked(v.Codes, all.Codes, rows)
+	}
+	if v.Nulls = column.AppendPicked(v.Nulls, all.Nulls, rows); !v.HasNulls() {
+		v.Nulls = v.Nulls[:0]
+	}
+	return err
 }
 
 func (d *Decoder) readWides(v *column.Vector, p *Page, s *selection) {

@@ -29,9 +29,19 @@ func AppendPresence(dst []byte, present column.Mask, n int) []byte {
 	return appendRowSet(dst, present, n)
 }
 
-// AppendInts appends the values of an IntForm or CodeForm page.
+// AppendInts appends the values of an IntForm page.
 func (e *Encoder) AppendInts(dst []byte, values []int64) []byte {
 	return e.appendInts(dst, values, anyInts)
+}
+
+// AppendCodes appends the values of a CodeForm page. They take least room if numbered in order of first use.
+func (e *Encoder) AppendCodes(dst []byte, codes []uint32) []byte {
+	defer e.release(e.used)
+	values := take[int64](&e.scratch, len(codes))
+	for i, code := range codes {
+		values[i] = int64(code)
+	}
+	return e.appendInts(dst, values, codeChoices)
 }
 
 // AppendWides appends the values of a WideForm page: the low halves, then how

@@ -14,6 +14,7 @@ import (
 //	runs        starts | values                    each value repeats until the next start
 //	dictionary  count | entries | codes            value i is entries[codes[i]]
 //	delta       anchors | deltas                   value i is value i-1 plus deltas[i]; anchors holds every 64th value
+//	counter     see counter.go
 type intEncoding uint8
 
 const (
@@ -22,6 +23,7 @@ const (
 	runs
 	dictionary
 	delta
+	counter
 )
 
 const (
@@ -38,7 +40,7 @@ type ints struct {
 	base, scale int64
 	bits        []byte
 
-	inner *ints // Exceptions, run values, codes or deltas.
+	inner *ints // Exceptions, run values, codes, deltas or distances.
 	table *ints // Dictionary entries or anchors.
 	rows  rowSet
 }
@@ -55,7 +57,7 @@ func (s *ints) parse(in *Input, n, depth int) {
 	if depth > maxIntsDepth {
 		in.Fail("encodings are nested too deep")
 	}
-	s.n, s.encoding = int32(n), intEncoding(in.Count(int(delta)))
+	s.n, s.encoding = int32(n), intEncoding(in.Count(int(counter)))
 	switch s.encoding {
 	case packed:
 		s.parsePacked(in)
@@ -78,6 +80,10 @@ func (s *ints) parse(in *Input, n, depth int) {
 		if s.inner = parseInts(in, n, depth+1); n == 0 || s.inner.encoding > patched {
 			in.Fail("deltas are missing or not packed")
 		}
+	case counter:
+		s.base = in.Int()
+		s.rows.parse(in, in.Count(n), n)
+		s.inner = parseInts(in, s.rows.count, depth+1)
 	}
 }
 
@@ -105,7 +111,7 @@ func (s *ints) String() string {
 	case s.encoding == patched:
 		return "patched"
 	case s.encoding != packed:
-		return [...]string{runs: "runs>", dictionary: "dictionary>", delta: "delta>"}[s.encoding] + s.inner.String()
+		return [...]string{runs: "runs>", dictionary: "dictionary>", delta: "delta>", counter: "counter>"}[s.encoding] + s.inner.String()
 	case s.width == 0:
 		return "constant"
 	default:
@@ -137,6 +143,8 @@ func (d *Decoder) at(s *ints, i int) int64 {
 			return 0
 		}
 		return d.at(s.table, int(code))
+	case counter:
+		return d.counterAt(s, i)
 	default:
 		x := d.at(s.table, i/anchorStride)
 		if s.inner.encoding == packed && s.inner.width == 0 {
@@ -188,6 +196,8 @@ func decode[T simd.Lane](d *Decoder, dst []T, s *ints) {
 			return
 		}
 		gather(dst, entries, codes)
+	case counter:
+		decodeCounter(d, dst, s)
 	case delta:
 		values := simd.Reinterpret[int64](dst)
 		narrow := len(values) != len(dst)
@@ -219,7 +229,7 @@ func gather[T any](dst, src []T, rows []uint32) {
 }
 
 // randomCost is about how many values of each encoding are decoded in the time of one random read.
-var randomCost = [...]int{packed: 6, patched: 12, runs: 20, dictionary: 12, delta: 80}
+var randomCost = [...]int{packed: 6, patched: 12, runs: 20, dictionary: 12, delta: 80, counter: 8}
 
 // pick fills dst with the listed values of s, or all of them if rows is nil.
 func pick[T simd.Lane](d *Decoder, dst []T, s *ints, rows []uint32) {

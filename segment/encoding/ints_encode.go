@@ -13,6 +13,7 @@ const (
 	patchToll      = 0.75
 	runToll        = 1.0
 	deltaToll      = 1.5
+	counterToll    = 1.0
 	dictionaryToll = 2.0
 )
 
@@ -29,6 +30,7 @@ type intChoices uint8
 
 const (
 	anyInts       = intChoices(1<<patched | 1<<runs | 1<<dictionary | 1<<delta)
+	codeChoices   = intChoices(1<<patched | 1<<runs | 1<<counter)
 	onlyPatched   = intChoices(1 << patched)
 	offsetChoices = intChoices(1<<patched | 1<<delta)
 )
@@ -62,11 +64,14 @@ func (e *Encoder) appendInts(dst []byte, values []int64, choices intChoices) []b
 			return e.appendInts(dst, simd.Compress(take[int64](&e.scratch, n), values, starts), choices&^(1<<runs))
 		}
 	}
+	var done bool
 	if choices.has(dictionary) {
-		if entries, codes := e.tryDictionary(values, flat.fullWidth, cost); entries != nil {
-			dst = AppendCount(append(dst, byte(dictionary)), len(entries))
-			return e.appendInts(e.appendInts(dst, entries, onlyPatched), codes, onlyPatched)
-		}
+		dst, done = e.tryDictionary(dst, values, flat.fullWidth, cost)
+	} else if choices.has(counter) {
+		dst, done = e.tryCounter(dst, values, greatest, cost)
+	}
+	if done {
+		return dst
 	}
 	if useDelta {
 		return e.appendDeltas(dst, values)
@@ -173,20 +178,36 @@ func (e *Encoder) appendDeltas(dst []byte, values []int64) []byte {
 	return e.appendInts(e.appendInts(append(dst, byte(delta)), anchors, 0), deltas, onlyPatched)
 }
 
-// tryDictionary returns the distinct values and a code for each value, if they take well under cost bits per value.
-func (e *Encoder) tryDictionary(values []int64, entryWidth int, cost float64) (entries, codes []int64) {
+// tryDictionary appends values as a dictionary sequence, if that takes under cost bits per value.
+func (e *Encoder) tryDictionary(dst []byte, values []int64, entryWidth int, cost float64) ([]byte, bool) {
+	const cheapCode = 4 // What a code may come to if its repeats are recent.
 	n, limit := len(values), 0
 	for width := 1; width <= 15; width++ {
-		spare := 0.9*cost - dictionaryToll - float64(width)
+		spare := cost - dictionaryToll - float64(min(width, cheapCode))
 		limit = max(limit, min(1<<width, int(spare*float64(n)/float64(max(1, entryWidth))), n))
 	}
 	if limit < 2 {
-		return nil, nil
+		return dst, false
 	}
 	if e.dictionaryWait > 0 {
 		e.dictionaryWait--
-		return nil, nil
+		return dst, false
 	}
+	if entries, codes := e.number(values, limit); entries != nil {
+		out := AppendCount(append(dst, byte(dictionary)), len(entries))
+		out = e.appendInts(e.appendInts(out, entries, onlyPatched), codes, codeChoices&^(1<<runs))
+		if bitsPerValue(out, dst, n)+dictionaryToll < cost {
+			return out, true
+		}
+		dst = out[:len(dst)]
+	}
+	e.dictionaryWait = dictionaryRest
+	return dst, false
+}
+
+// number returns the distinct values in order of first use and a code for each value, or nil if there are more than limit.
+func (e *Encoder) number(values []int64, limit int) (entries, codes []int64) {
+	n := len(values)
 	slotBits := bits.Len(uint(limit)) + 1
 	slots := take[uint16](&e.scratch, 1<<slotBits) // A code plus one.
 	clear(slots)
@@ -198,7 +219,6 @@ func (e *Encoder) tryDictionary(values []int64, entryWidth int, cost float64) (e
 		}
 		if slots[at] == 0 {
 			if len(entries) == limit {
-				e.dictionaryWait = dictionaryRest
 				return nil, nil
 			}
 			entries = append(entries, x)

@@ -68,7 +68,7 @@ func (d *Decoder) match(dst []uint64, s *ints, t *intTest) {
 	case dictionary:
 		codes := codeTest(d.matched(s.table, t))
 		d.match(dst, s.inner, &codes)
-	case delta:
+	case delta, counter:
 		if t.codes != nil {
 			simd.MatchSet(dst, decoded[uint32](d, s), t.codes)
 		} else {

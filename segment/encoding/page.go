@@ -38,7 +38,9 @@ type Page struct {
 
 	second     *ints // High halves, exceptional floats, or where frames start.
 	exceptions *rowSet
-	extent     int // What the offsets cut up: bytes of text, or elements.
+	extent     int   // What the offsets cut up: bytes of text, or elements.
+	size       int   // The same, with the starts that front coding left out.
+	shared     *ints // How much of its start each front-coded string shares.
 	text       []byte
 	symbols    *simd.SymbolTable // nil if text is not coded.
 }
@@ -65,6 +67,7 @@ func (p *Page) Parse(data []byte, form Form, rows int, symbols *simd.SymbolTable
 	case ListForm:
 		p.values.parse(&in, n+1, 0)
 		p.extent = in.Count(MaxPageRows)
+		p.size = p.extent
 	case StructForm:
 	}
 	return in.Finish()
@@ -74,13 +77,13 @@ func (p *Page) Parse(data []byte, form Form, rows int, symbols *simd.SymbolTable
 func (p *Page) Rows() int { return int(p.rows) }
 
 // Extent returns the bytes of a page's text, or the number of its lists' elements.
-func (p *Page) Extent() int { return p.extent }
+func (p *Page) Extent() int { return p.size }
 
 // HasNulls reports whether any row is NULL.
 func (p *Page) HasNulls() bool { return p.present != nil }
 
 // HasCodedText reports whether reading the page's text means decoding it.
-func (p *Page) HasCodedText() bool { return p.symbols != nil }
+func (p *Page) HasCodedText() bool { return p.symbols != nil || p.shared != nil }
 
 // count returns the number of values.
 func (p *Page) count() int {
@@ -92,7 +95,7 @@ func (p *Page) count() int {
 
 // Memory returns the bytes that p takes apart from those it was parsed from.
 func (p *Page) Memory() int {
-	n := int(unsafe.Sizeof(*p)-unsafe.Sizeof(p.values)) + p.values.memory() + p.second.memory()
+	n := int(unsafe.Sizeof(*p)-unsafe.Sizeof(p.values)) + p.values.memory() + p.second.memory() + p.shared.memory()
 	for _, s := range [...]*rowSet{p.present, p.exceptions} {
 		if s != nil {
 			n += s.memory()
@@ -111,7 +114,7 @@ func (p *Page) Encodings() string {
 		name = "offsets>" + p.values.String()
 	case p.form == CodeForm:
 		name = "codes>" + p.values.String()
-	case p.HasCodedText():
+	case p.symbols != nil:
 		name = "fsst"
 	case p.form == TextForm:
 		name = "text"
@@ -119,6 +122,9 @@ func (p *Page) Encodings() string {
 		name = "alp>" + p.values.String()
 	default:
 		name = p.values.String()
+	}
+	if p.shared != nil {
+		name = "front>" + name
 	}
 	if p.HasNulls() {
 		return "nulls>" + name

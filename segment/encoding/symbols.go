@@ -19,9 +19,10 @@ const (
 
 // Symbols is a table of up to 255 short strings, each of which text may replace by one byte (FSST).
 type Symbols struct {
-	list  []simd.Symbol
-	ratio float64 // The size of the codes over that of the text, when learnt.
-	basis int     // The size of the sample that taught them.
+	list       []simd.Symbol
+	frontCoded bool    // They are for what front coding leaves.
+	ratio      float64 // The size of the codes over that of the text, when learnt.
+	basis      int     // The size of the sample that taught them.
 }
 
 // Append appends the table: a count, then each symbol's length and bytes. A nil table has no symbols.
@@ -68,11 +69,12 @@ func (e *Encoder) Learn(data []byte, spans []column.Span, size int, known *Symbo
 	if size < minSymbolText {
 		return nil
 	}
-	basis := min(size/8, maxSample)
-	if known != nil && basis <= 2*known.basis && e.ratio(known, e.sampleText(data, spans, size, checkSample)) < 1.06*known.ratio {
+	basis, front := min(size/8, maxSample), sharesStarts(data, spans)
+	if known != nil && basis <= 2*known.basis && front == known.frontCoded &&
+		e.ratio(known, e.sampleText(data, spans, front, checkSample)) < 1.06*known.ratio {
 		return known
 	}
-	sample, s := e.sampleText(data, spans, size, basis), new(Symbols)
+	sample, s := e.sampleText(data, spans, front, basis), new(Symbols)
 	for round := range learnRounds {
 		part := sample
 		if round < learnRounds/2 { // Early rounds only need to find the common pairs.
@@ -80,12 +82,12 @@ func (e *Encoder) Learn(data []byte, spans []column.Span, size int, known *Symbo
 		}
 		s = e.improve(s, part, round < learnRounds-1)
 	}
-	s.basis, s.ratio = basis, e.ratio(s, e.sampleText(data, spans, size, checkSample))
+	s.frontCoded, s.basis, s.ratio = front, basis, e.ratio(s, e.sampleText(data, spans, front, checkSample))
 	return s
 }
 
 // sampleText joins about want bytes from pieces spread over the strings, with slack after them.
-func (e *Encoder) sampleText(data []byte, spans []column.Span, size, want int) []byte {
+func (e *Encoder) sampleText(data []byte, spans []column.Span, front bool, want int) []byte {
 	const piece = 256
 	pieces, text := max(1, want/piece), e.text[:0]
 	for i := range pieces {
@@ -93,8 +95,11 @@ func (e *Encoder) sampleText(data []byte, spans []column.Span, size, want int) [
 		row, end := i*7919%pieces*len(spans)/pieces, len(text)+piece
 		for ; row < len(spans) && len(text) < end; row++ {
 			s := data[spans[row].Start:spans[row].End]
+			if front {
+				s = s[sharedStart(data, spans, row):]
+			}
 			if len(s) > piece {
-				s = s[i*size/pieces%(len(s)-piece):][:piece]
+				s = s[i*7919*piece%(len(s)-piece):][:piece]
 			}
 			text = append(text, s...)
 		}

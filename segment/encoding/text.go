@@ -10,33 +10,59 @@ import (
 
 // Strings are joined, and cut apart again by n+1 offsets into the joined text.
 //
-//	offsets | size | 0 | text
-//	offsets | size | 1 | where each frame's codes start, and the last ends | length | codes
+//	flags | if front-coded: the size of all the text, and how much each string shares
+//	      | offsets | the size of the joined text
+//	      | the joined text, or if coded: where each frame's codes start and the last ends | length | codes
 //
 // Symbols ignore where strings end, so whole pages decode without looking at the offsets.
 
 // MaxPageText is the most text in one page or one dictionary.
 const MaxPageText = math.MaxInt32
 
+// The flags of a page of text.
+const (
+	symbolCoded = 1 << iota
+	frontCoded
+)
+
 const badOffsets = "offsets are out of order"
 
 // AppendText appends the values of a TextForm page. symbols may be nil.
 func (e *Encoder) AppendText(dst, data []byte, spans []column.Span, symbols *Symbols) []byte {
 	defer e.release(e.used)
+	flags := len(dst)
+	if dst = append(dst, 0); symbols != nil && symbols.frontCoded {
+		dst[flags] |= frontCoded
+		dst = AppendCount(dst, TextSize(spans))
+		var shared []int64
+		shared, spans = e.cutStarts(data, spans)
+		dst = e.appendInts(dst, shared, onlyPatched)
+	}
 	offsets := e.offsetsOf(spans)
 	size := int(offsets[len(spans)])
 	dst = AppendCount(e.appendInts(dst, offsets, offsetChoices), size)
 	e.text = column.Sized(e.text, size+copySlack)
-	joinText(e.text, data, spans)
+	for i, s := range spans {
+		copyLoosely(e.text[offsets[i]:], data[s.Start:], s.Len())
+	}
 	clear(e.text[size:])
 	text := e.text[:size]
 	if symbols != nil {
 		e.codes, e.frames = e.finderFor(symbols).Encode(e.codes[:0], append(e.frames[:0], 0), text)
 		if len(e.codes) < size-size/8 {
-			return AppendCounted(e.appendInts(append(dst, 1), e.frames, 0), e.codes)
+			dst[flags] |= symbolCoded
+			return AppendCounted(e.appendInts(dst, e.frames, 0), e.codes)
 		}
 	}
-	return append(append(dst, 0), text...)
+	return append(dst, text...)
+}
+
+// TextSize returns the total length of spans.
+func TextSize(spans []column.Span) (size int) {
+	for _, s := range spans {
+		size += s.Len()
+	}
+	return size
 }
 
 // offsetsOf returns, in scratch, where each span would start if they were joined, and where the last would end.
@@ -50,26 +76,31 @@ func (e *Encoder) offsetsOf(spans []column.Span) []int64 {
 	return offsets
 }
 
-// copySlack is how much joinText copies at once, whatever a string's length, to spare a branch on it.
+// copySlack is how much copyLoosely copies at once, whatever a string's length, to spare a branch on it.
 const copySlack = 64
 
-func joinText(dst, data []byte, spans []column.Span) {
-	at := 0
-	for _, s := range spans {
-		if from := data[s.Start:]; s.Len() <= copySlack && len(from) >= copySlack {
-			piece := [copySlack]byte(from)
-			*(*[copySlack]byte)(dst[at:]) = piece
-		} else {
-			copy(dst[at:], from[:s.Len()])
-		}
-		at += s.Len()
+// copyLoosely copies at least n bytes. dst must have room for copySlack.
+func copyLoosely(dst, src []byte, n int) {
+	if n > copySlack || len(src) < copySlack {
+		copy(dst, src[:n])
+		return
 	}
+	piece := [copySlack]byte(src)
+	*(*[copySlack]byte)(dst) = piece
 }
 
 func (p *Page) parseText(in *Input, n int, table *simd.SymbolTable) {
+	flags := in.Count(symbolCoded | frontCoded)
+	if flags&frontCoded != 0 {
+		p.size, p.shared = in.Count(MaxPageText), parseInts(in, n, 0)
+	}
 	p.values.parse(in, n+1, 0)
-	p.extent = in.Count(MaxPageText)
-	if in.Count(1) == 0 {
+	if p.extent = in.Count(MaxPageText); p.shared == nil {
+		p.size = p.extent
+	} else if p.size > frontGroup*p.extent {
+		in.Fail("front-coded text is too short for its size")
+	}
+	if flags&symbolCoded == 0 {
 		p.text = in.Bytes(p.extent)
 		return
 	}
@@ -86,7 +117,10 @@ func (d *Decoder) pickSpans(dst []column.Span, p *Page, rows []uint32) {
 	if rows != nil && len(rows)*randomCost[s.encoding] <= s.len() {
 		end := int64(0)
 		for i, row := range rows {
-			start, previous := d.at(s, int(row)), end
+			start, previous := end, end
+			if i == 0 || row != rows[i-1]+1 {
+				start = d.at(s, int(row))
+			}
 			if s.encoding == delta {
 				end = start + d.at(s.inner, int(row)+1)
 			} else {
@@ -114,14 +148,15 @@ func (d *Decoder) pickSpans(dst []column.Span, p *Page, rows []uint32) {
 	gather(dst, all, rows)
 }
 
-// readText gives v the bytes that spans, which ascend, point to, and mends spans to match.
-func (d *Decoder) readText(v *column.Vector, p *Page, spans []column.Span, all bool) {
+// readText gives v the stored text of the listed values, or of all if rows is nil, and fills spans.
+func (d *Decoder) readText(v *column.Vector, p *Page, spans []column.Span, rows []uint32) {
 	const frame = simd.FrameBytes
+	d.pickSpans(spans, p, rows)
 	switch {
 	case d.err != nil || len(spans) == 0:
 	case p.symbols == nil:
 		v.Borrow(p.text)
-	case all:
+	case rows == nil:
 		v.Data = d.appendFrames(v.Data, p, 0, p.extent)
 	default:
 		// Decode each stretch of neighbouring frames in one go, and no further than its last string.

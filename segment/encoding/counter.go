@@ -1,0 +1,74 @@
+package encoding
+
+import (
+	"encoding/binary"
+
+	"github.com/doric-db/doric/column/simd"
+)
+
+// Dictionaries number their entries in order of first use. So a code is either the next
+// number, which takes one bit to say, or a repeat, which is often of a recent one.
+//
+//	counter     base | repeats | distances
+//
+// A count starts at base and rises by one at each row that is not a repeat, whose value it then is.
+// A repeat's value is the count minus its distance.
+
+func (d *Decoder) counterAt(s *ints, i int) int64 {
+	before, repeat := s.rows.rank(i)
+	if repeat != 0 {
+		return s.base + int64(i-before) - d.at(s.inner, before)
+	}
+	return s.base + int64(i-before) + 1
+}
+
+func decodeCounter[T simd.Lane](d *Decoder, dst []T, s *ints) {
+	clear(dst)
+	simd.Scatter(dst, decoded[T](d, s.inner), s.rows.words)
+	count := T(s.base)
+	for w, repeats := range s.rows.words {
+		part, fresh := dst[w*64:min(w*64+64, len(dst))], ^repeats
+		for i, distance := range part {
+			count, fresh = count+T(fresh&1), fresh>>1
+			part[i] = count - distance
+		}
+	}
+}
+
+// tryCounter appends values as a counter sequence, if that takes under cost bits per value.
+func (e *Encoder) tryCounter(dst []byte, values []int64, greatest int64, cost float64) ([]byte, bool) {
+	n := len(values)
+	if _, early := simd.MinMaxInts(values[:n/2]); greatest-early < int64(n/32) || greatest-early > int64(n) {
+		return dst, false // The count would hardly rise, or could not keep up.
+	}
+	// Values may jump about below the count before the first new one; the last jump marks that.
+	base, top := values[0]-1, values[0]
+	for _, x := range values {
+		if x > top+1 {
+			base = x - 1
+		}
+		top = max(top, x)
+	}
+	repeats, distances, count, found := takeMask(&e.scratch, n), take[int64](&e.scratch, n+1), base, 0
+	for w := range repeats {
+		var word uint64
+		for i, x := range values[w*64 : min(w*64+64, n)] {
+			distance := count - x
+			repeat := uint64(^distance) >> 63
+			distances[found], found = distance, found+int(repeat)
+			count, word = count+1-int64(repeat), word|repeat<<(i&63)
+		}
+		repeats[w] = word
+	}
+	out := appendRowSet(binary.AppendVarint(append(dst, byte(counter)), base), repeats, n)
+	out = e.appendInts(out, distances[:found], onlyPatched)
+	if bitsPerValue(out, dst, n)+counterToll >= cost {
+		return out[:len(dst)], false
+	}
+	return out, true
+}
+
+// bitsPerValue measures n values that were appended to before.
+func bitsPerValue(after, before []byte, n int) float64 {
+	return 8 * float64(len(after)-len(before)) / float64(n)
+}
