@@ -31,6 +31,11 @@ const (
 	ReplaceIfNotNull
 )
 
+// String returns the aggregation's keyword in SQL, or nothing for NoAggregation.
+func (a Aggregation) String() string {
+	return [...]string{"", "SUM", "MIN", "MAX", "REPLACE", "REPLACE_IF_NOT_NULL"}[a]
+}
+
 // Names of the hidden columns of a unique table.
 const (
 	DeleteSignName = "__DORIS_DELETE_SIGN__"

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"syscall"
 )
@@ -117,9 +118,39 @@ func (c *HTTP) Call(ctx context.Context, method, path string, body io.Reader, da
 
 // Exec runs a statement and drops its result.
 func (c *HTTP) Exec(ctx context.Context, statement string) error {
+	_, err := c.Query(ctx, "information_schema", statement)
+	return err
+}
+
+// Result is a small result as text, with NULL as "NULL".
+type Result struct {
+	Columns []string
+	Rows    [][]string
+}
+
+// Query runs a statement in a database.
+func (c *HTTP) Query(ctx context.Context, database, statement string) (result Result, err error) {
 	body, err := json.Marshal(map[string]string{"stmt": statement})
 	if err != nil {
-		return err
+		return result, err
 	}
-	return c.Call(ctx, http.MethodPost, "/api/query/default_cluster/information_schema", bytes.NewReader(body), nil)
+	var reply struct {
+		Meta []struct{ Name string }
+		Data [][]json.RawMessage
+	}
+	err = c.Call(ctx, http.MethodPost, "/api/query/default_cluster/"+url.PathEscape(database), bytes.NewReader(body), &reply)
+	for _, column := range reply.Meta {
+		result.Columns = append(result.Columns, column.Name)
+	}
+	for _, cells := range reply.Data {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			// Decoding null leaves a string as it is.
+			if row[i] = "NULL"; json.Unmarshal(cell, &row[i]) != nil {
+				row[i] = string(cell)
+			}
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	return result, err
 }

@@ -38,6 +38,9 @@ func (s Setting[T]) In(c *Config) T { return c.values[s.index].Load().parsed.(T)
 // Live returns a function that gives the setting's value at the time of each call.
 func (s Setting[T]) Live(c *Config) func() T { return func() T { return s.In(c) } }
 
+// Put sets the value as it is, for a flag whose text must not be read as be.conf syntax.
+func (s Setting[T]) Put(c *Config, x T) { c.values[s.index].Store(&value{fmt.Sprint(x), x}) }
+
 // Name returns the setting's name.
 func (s Setting[T]) Name() string { return definitions[s.index].name }
 

@@ -42,8 +42,6 @@ var (
 
 	StreamLoadMax = define("streaming_load_max_mb", megabytes, "10240", anyTime,
 		"The largest body of a Stream Load.")
-	StreamLoadJSONMax = define("streaming_load_json_max_mb", megabytes, "100", anyTime,
-		"The largest single JSON document.")
 	StreamLoadIdle = define("streaming_load_rpc_max_alive_time_sec", seconds, "1200", anyTime,
 		"How long a Stream Load may send nothing before it is aborted.")
 	WriterTimeout = define("tablet_writer_rpc_timeout_sec", seconds, "600", anyTime,
