@@ -1,38 +1,27 @@
 package compress
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
 
-	"github.com/klauspost/compress/snappy"
-	"github.com/pierrec/lz4/v4"
-
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/format/block"
 )
 
 var errBlockSize = errors.New("a block has the wrong size")
 
-// blockReader reads Hadoop's framing, whose integers are big-endian:
-//
-//	block: | plain size (4) | chunk | chunk | ...   until the chunks have given that many bytes
-//	chunk: | size (4) | compressed bytes |
+// blockReader joins the blocks that next returns.
 type blockReader struct {
-	source        io.Reader
-	codec         Codec
-	owed          int // The plain bytes that the block has yet to give.
-	packed, plain []byte
-	unread        []byte
+	next   func() ([]byte, error)
+	unread []byte
 }
 
 func (r *blockReader) Read(p []byte) (n int, err error) {
 	for len(r.unread) == 0 {
-		if r.owed == 0 {
-			r.owed, err = r.size()
-		} else if err = r.chunk(); errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
-		}
-		if err != nil {
+		if r.unread, err = r.next(); err != nil {
+			r.unread = nil
 			return 0, err
 		}
 	}
@@ -41,35 +30,59 @@ func (r *blockReader) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-func (r *blockReader) size() (int, error) {
-	var word [4]byte
-	if _, err := io.ReadFull(r.source, word[:]); err != nil {
-		return 0, err
-	}
-	if size := binary.BigEndian.Uint32(word[:]); size <= maxWindow {
-		return int(size), nil
-	}
-	return 0, errBlockSize
+func (*blockReader) Close() error { return nil }
+
+// frames reads the parts of a framing, and keeps the first error. None may be cut short.
+type frames struct {
+	source io.Reader
+	buffer []byte
+	err    error
 }
 
-func (r *blockReader) chunk() error {
-	size, err := r.size()
-	if err != nil {
-		return err
+// bytes returns the next n, valid until the following call.
+func (f *frames) bytes(n int) []byte {
+	if f.buffer = column.Sized(f.buffer, n); f.err == nil {
+		if _, f.err = io.ReadFull(f.source, f.buffer); errors.Is(f.err, io.EOF) {
+			f.err = io.ErrUnexpectedEOF
+		}
 	}
-	r.packed, r.plain = column.Sized(r.packed, size), column.Sized(r.plain, r.owed)
-	if _, err = io.ReadFull(r.source, r.packed); err != nil {
-		return err
+	return f.buffer
+}
+
+func (f *frames) word() uint32 { return binary.BigEndian.Uint32(f.bytes(4)) }
+
+// size returns 0 after an error.
+func (f *frames) size() int {
+	if n := f.word(); f.err == nil && n <= maxWindow {
+		return int(n)
+	} else if f.err == nil {
+		f.err = errBlockSize
 	}
-	if r.codec == LZ4Block {
-		size, err = lz4.UncompressBlock(r.packed, r.plain)
-	} else if size, err = snappy.DecodedLen(r.packed); size > r.owed {
-		err = errBlockSize
-	} else if err == nil {
-		_, err = snappy.Decode(r.plain, r.packed)
-	}
-	if err == nil {
-		r.unread, r.owed = r.plain[:size], r.owed-size
-	}
-	return err
+	return 0
+}
+
+// hadoopReader reads Hadoop's framing, whose integers are big-endian:
+//
+//	block: | plain size (4) | chunk | chunk | ...   until the chunks have given that many bytes
+//	chunk: | size (4) | compressed bytes |
+func hadoopReader(source *bufio.Reader, codec block.Codec) *blockReader {
+	f := frames{source: source}
+	var plain []byte
+	owed := 0
+	return &blockReader{next: func() (_ []byte, err error) {
+		if owed == 0 {
+			if _, err := source.Peek(1); err != nil {
+				return nil, err
+			}
+			owed = f.size()
+			return nil, f.err
+		}
+		chunk := f.bytes(f.size())
+		if f.err != nil {
+			return nil, f.err
+		}
+		plain, err = codec(plain[:0], chunk, owed)
+		owed -= len(plain)
+		return plain, err
+	}}
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/doric-db/doric/internal/format/block"
 )
 
 // Codec is a kind of compression. The zero Codec is none.
@@ -31,6 +33,7 @@ const (
 	Zstd        Codec = "zstd"
 	Deflate     Codec = "deflate"
 	LZ4         Codec = "lz4"
+	Lzop        Codec = "lzop"
 	LZ4Block    Codec = "lz4_block"
 	SnappyBlock Codec = "snappy_block"
 )
@@ -41,18 +44,20 @@ const maxWindow = 128 << 20
 // Parse returns the codec of a compress_type or Content-Encoding, in any letter case.
 func Parse(name string) (Codec, error) {
 	switch codec := Codec(strings.ToLower(name)); codec {
-	case None, Gzip, Bzip2, Zstd, Deflate, LZ4, LZ4Block, SnappyBlock:
+	case None, Gzip, Bzip2, Zstd, Deflate, LZ4, Lzop, LZ4Block, SnappyBlock:
 		return codec, nil
 	case "plain", "none", "identity":
 		return None, nil
 	case "gzip":
 		return Gzip, nil
+	case "lzo":
+		return Lzop, nil
 	case "zst":
 		return Zstd, nil
 	case "lz4frame":
 		return LZ4, nil
 	default:
-		return None, fmt.Errorf("unsupported compression %q; use gz, zstd, bz2, deflate, lz4, lz4_block or snappy_block", name)
+		return None, fmt.Errorf("unsupported compression %q; use gz, zstd, bz2, deflate, lz4, lzop, lz4_block or snappy_block", name)
 	}
 }
 
@@ -74,6 +79,8 @@ func ByMagic(head []byte) Codec {
 		return Zstd
 	case bytes.HasPrefix(head, []byte("\x04\x22\x4d\x18")):
 		return LZ4
+	case bytes.HasPrefix(head, []byte(lzopMagic)):
+		return Lzop
 	case len(head) >= 10 && string(head[:3]) == "BZh" && string(head[4:10]) == "1AY&SY":
 		return Bzip2
 	default:
@@ -116,8 +123,12 @@ func (c Codec) open(source *bufio.Reader) (io.ReadCloser, error) {
 			return nil, err
 		}
 		return d.IOReadCloser(), nil
+	case Lzop:
+		return lzopReader(source), nil
+	case LZ4Block:
+		return hadoopReader(source, block.LZ4), nil
 	default:
-		return io.NopCloser(&blockReader{source: source, codec: c}), nil
+		return hadoopReader(source, block.Snappy), nil
 	}
 }
 

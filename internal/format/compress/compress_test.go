@@ -34,7 +34,10 @@ func packed(t testing.TB) map[Codec][]byte {
 		return out
 	}
 	bzip2, _ := hex.DecodeString("425a6839314159265359d1e94f0c000027d98000304000200002028c402000508018052a8d0da4d1309e93c27c4d1364c26c9c270984fc5dc914e1424347a53c30")
+	lzop, _ := hex.DecodeString("894c5a4f000d0a1a0a104020a0094001050300000d000000006b38b7f000000000002f8003ba000000f000000025" +
+		"4f284d45093109736f6d6520746578740a20b32c000d6578740a3109736f6d6520746578740a11000000000000")
 	return map[Codec][]byte{
+		Lzop:        lzop,
 		Bzip2:       bzip2,
 		Gzip:        stream(func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }),
 		Deflate:     stream(func(w io.Writer) io.WriteCloser { return zlib.NewWriter(w) }),
@@ -79,11 +82,12 @@ func TestWholeOrError(t *testing.T) {
 
 func FuzzBlocks(f *testing.F) {
 	f.Add(packed(f)[LZ4Block])
+	f.Add(packed(f)[Lzop])
 	f.Add(packed(f)[SnappyBlock])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, codec := range []Codec{LZ4Block, SnappyBlock} {
+		for _, codec := range []Codec{LZ4Block, SnappyBlock, Lzop} {
 			got, err := unpack(codec, data)
-			if err == nil && len(data) >= 4 && len(got) < min(int(binary.BigEndian.Uint32(data)), 1<<20) {
+			if err == nil && codec != Lzop && len(data) >= 4 && len(got) < min(int(binary.BigEndian.Uint32(data)), 1<<20) {
 				t.Errorf("%s: the first block is short", codec)
 			}
 		}
