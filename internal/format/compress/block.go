@@ -81,7 +81,7 @@ func hadoopReader(source *bufio.Reader, codec block.Codec) *blockReader {
 		if f.err != nil {
 			return nil, f.err
 		}
-		plain, err = codec(plain[:0], chunk, owed)
+		plain, err = codec.Decompress(plain[:0], chunk, owed)
 		owed -= len(plain)
 		return plain, err
 	}}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/arrow"
 	"github.com/doric-db/doric/internal/format/compress"
 	"github.com/doric-db/doric/internal/format/csv"
 	"github.com/doric-db/doric/internal/format/json"
@@ -52,7 +53,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		s.JSON.Fields = want
 		return json.NewReader(source, s.JSON)
 	case Arrow:
-		return openArrow(source, s.Zone)
+		return arrow.NewReader(source, s.Zone)
 	default:
 	}
 	file, ok := source.(File)

@@ -8,8 +8,6 @@ import (
 	"github.com/doric-db/doric/internal/format"
 )
 
-func openArrow(io.Reader, *time.Location) (format.Reader, error) { return nil, errors.ErrUnsupported }
-
 func openORC(io.ReaderAt, int64, *time.Location) (format.Reader, error) {
 	return nil, errors.ErrUnsupported
 }
