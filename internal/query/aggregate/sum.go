@@ -1,0 +1,296 @@
+package aggregate
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
+	"github.com/doric-db/doric/internal/query/memory"
+)
+
+var errOverflow = errors.New("the result is out of range: numeric overflow")
+
+// counts is a BIGINT for each group, whose buffer is not made until it is needed.
+type counts struct {
+	v      column.Vector
+	groups int
+}
+
+func (c *counts) ints() []int64 { return memory.Extend(&c.v.Ints, c.groups) }
+func (c *counts) resize(n int)  { c.groups = n }
+func (c *counts) size() int     { return c.v.Size() }
+func (c *counts) free()         { memory.Put(&c.v.Ints) }
+
+func (c *counts) appendState(dst []*column.Vector) []*column.Vector {
+	if len(c.v.Ints) == 0 {
+		return append(dst, nil)
+	}
+	c.v.Type, c.v.Ints = bigint, c.ints()
+	return append(dst, &c.v)
+}
+
+func (c *counts) merge(ids []uint32, state []*column.Vector) {
+	if state[0] != nil {
+		totals := c.ints()
+		for i, n := range state[0].Ints[:len(ids)] {
+			totals[ids[i]] += n
+		}
+	}
+}
+
+// rowCount counts rows.
+type rowCount struct{ counts }
+
+func (c *rowCount) add(g *Groups, _ []*column.Vector) {
+	totals := c.ints()
+	if len(g.Ends) > 0 {
+		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(hi - lo) })
+		return
+	}
+	for _, id := range g.IDs {
+		totals[id]++
+	}
+}
+
+// nullCount counts the rows in which any argument is NULL. It does nothing while there is none.
+type nullCount struct {
+	counts
+	anyNull []bool
+}
+
+func (c *nullCount) add(g *Groups, args []*column.Vector) {
+	nulls := args[0].Nulls
+	for _, v := range args[1:] {
+		if len(v.Nulls) > 0 {
+			c.anyNull = column.Sized(c.anyNull, len(v.Nulls))
+			for i, null := range v.Nulls {
+				c.anyNull[i] = null || len(nulls) > 0 && nulls[i]
+			}
+			nulls = c.anyNull
+		}
+	}
+	if len(nulls) == 0 {
+		return
+	}
+	totals := c.ints()
+	if len(g.Ends) > 0 {
+		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(countTrue(nulls[lo:hi])) })
+		return
+	}
+	for i, id := range g.IDs {
+		totals[id] += int64(memory.Bit(nulls[i]))
+	}
+}
+
+func countTrue(flags []bool) int { return bytes.Count(memory.View[byte](flags), []byte{1}) }
+
+func (*nullCount) summarizes(s *column.Stats) bool { return s.Counted }
+
+func (c *nullCount) addSummary(group uint32, s *column.Stats) { c.ints()[group] += int64(s.Nulls) }
+
+// intSum adds values of IntLayout exactly: a total is low + wraps * 2^64.
+type intSum struct{ low, wraps counts }
+
+func (s *intSum) resize(n int) { s.low.groups, s.wraps.groups = n, n }
+func (s *intSum) size() int    { return s.low.size() + s.wraps.size() }
+
+func (s *intSum) free() {
+	s.low.free()
+	s.wraps.free()
+}
+
+func (s *intSum) add(g *Groups, args []*column.Vector) {
+	values := args[0].Ints
+	if len(g.Ends) == 0 {
+		s.addEach(g.IDs, values)
+		return
+	}
+	g.runs(func(group uint32, lo, hi int) {
+		low, high := simd.SumInts(values[lo:hi])
+		s.addWide(group, column.Int128{Lo: low, Hi: high})
+	})
+}
+
+func (s *intSum) addEach(ids []uint32, values []int64) {
+	for done := 0; done < len(ids); done++ {
+		if done += addUntilOverflow(s.low.ints(), ids[done:], values[done:]); done < len(ids) {
+			s.addWide(ids[done], column.Widen(values[done]))
+		}
+	}
+}
+
+// addUntilOverflow returns how many values it added. Making no call keeps its loop in registers.
+//
+//go:noinline
+func addUntilOverflow(totals []int64, ids []uint32, values []int64) int {
+	for i, x := range values[:len(ids)] {
+		total := &totals[ids[i]]
+		sum := *total + x
+		if (sum^x)&(sum^*total) < 0 {
+			return i
+		}
+		*total = sum
+	}
+	return len(ids)
+}
+
+func (s *intSum) addWide(group uint32, x column.Int128) {
+	low := &s.low.ints()[group]
+	x = x.AddInt(*low)
+	*low = int64(x.Lo)
+	if wraps := x.Hi - *low>>63; wraps != 0 {
+		s.wraps.ints()[group] += wraps
+	}
+}
+
+func (*intSum) summarizes(s *column.Stats) bool { return s.Summed }
+
+func (s *intSum) addSummary(group uint32, stats *column.Stats) { s.addWide(group, stats.Sum) }
+
+func (s *intSum) appendState(dst []*column.Vector) []*column.Vector {
+	return s.wraps.appendState(s.low.appendState(dst))
+}
+
+func (s *intSum) merge(ids []uint32, state []*column.Vector) {
+	if state[0] != nil {
+		s.addEach(ids, state[0].Ints)
+	}
+	s.wraps.merge(ids, state[1:])
+}
+
+// single is the state of a fold that is one vector of fixed-width values, zero at first.
+type single struct{ v column.Vector }
+
+func (s *single) size() int { return s.v.Size() }
+func (s *single) free()     { memory.Free(&s.v) }
+
+func (s *single) appendState(dst []*column.Vector) []*column.Vector { return append(dst, &s.v) }
+
+func (s *single) resize(n int) {
+	switch s.v.Type.Layout() {
+	case column.WideLayout:
+		memory.Extend(&s.v.Wides, n)
+	case column.FloatLayout:
+		memory.Extend(&s.v.Floats, n)
+	default:
+		memory.Extend(&s.v.Ints, n)
+	}
+}
+
+// wideSum adds values of WideLayout exactly: a total is its 128 bits + wraps * 2^128.
+type wideSum struct {
+	single
+	wraps counts
+}
+
+func (s *wideSum) resize(n int) {
+	s.single.resize(n)
+	s.wraps.resize(n)
+}
+
+func (s *wideSum) free() {
+	s.single.free()
+	s.wraps.free()
+}
+
+func (s *wideSum) add(g *Groups, args []*column.Vector) {
+	s.addEach(g.perRow(), args[0].Wides)
+}
+
+func (s *wideSum) addEach(ids []uint32, values []column.Int128) {
+	totals := s.v.Wides
+	for i, x := range values[:len(ids)] {
+		total, fits := &totals[ids[i]], false
+		if *total, fits = total.Add(x); !fits {
+			s.wraps.ints()[ids[i]] += int64(x.Sign())
+		}
+	}
+}
+
+func (s *wideSum) appendState(dst []*column.Vector) []*column.Vector {
+	return s.wraps.appendState(s.single.appendState(dst))
+}
+
+func (s *wideSum) merge(ids []uint32, state []*column.Vector) {
+	s.addEach(ids, state[0].Wides)
+	s.wraps.merge(ids, state[1:])
+}
+
+type floatSum struct{ single }
+
+func (s *floatSum) add(g *Groups, args []*column.Vector) {
+	if len(g.Ends) == 0 {
+		s.merge(g.IDs, args)
+		return
+	}
+	g.runs(func(group uint32, lo, hi int) { s.v.Floats[group] += simd.SumFloats(args[0].Floats[lo:hi]) })
+}
+
+func (s *floatSum) merge(ids []uint32, state []*column.Vector) {
+	totals := s.v.Floats
+	for i, x := range state[0].Floats[:len(ids)] {
+		totals[ids[i]] += x
+	}
+}
+
+// moments keeps the count, mean and sum of squared deviations, which lose no
+// precision however far the values lie from zero.
+type moments [3]single
+
+func newMoments() fold {
+	m := new(moments)
+	for i := range m {
+		m[i].v.Type = double
+	}
+	return m
+}
+
+func (m *moments) size() int { return len(m) * m[0].size() }
+func (m *moments) free()     { memory.Free(m.appendState(nil)...) }
+
+func (m *moments) resize(n int) {
+	for i := range m {
+		m[i].resize(n)
+	}
+}
+
+func (m *moments) appendState(dst []*column.Vector) []*column.Vector {
+	return append(dst, &m[0].v, &m[1].v, &m[2].v)
+}
+
+func (m *moments) add(g *Groups, args []*column.Vector) {
+	v := args[0]
+	if len(g.Ends) > 0 && len(v.Nulls) == 0 {
+		g.runs(func(group uint32, lo, hi int) {
+			mean, squares := simd.SumFloats(v.Floats[lo:hi])/float64(hi-lo), 0.0
+			for _, x := range v.Floats[lo:hi] {
+				squares += (x - mean) * (x - mean)
+			}
+			m.combine(group, float64(hi-lo), mean, squares)
+		})
+		return
+	}
+	for i, id := range g.perRow() {
+		if !v.IsNull(i) {
+			m.combine(id, 1, v.Floats[i], 0)
+		}
+	}
+}
+
+func (m *moments) combine(group uint32, count, mean, squares float64) {
+	before := m[0].v.Floats[group]
+	gap := mean - m[1].v.Floats[group]
+	step := gap * (count / (before + count))
+	m[0].v.Floats[group] += count
+	m[1].v.Floats[group] += step
+	m[2].v.Floats[group] += squares + before*gap*step
+}
+
+func (m *moments) merge(ids []uint32, state []*column.Vector) {
+	for i, id := range ids {
+		if count := state[0].Floats[i]; count > 0 {
+			m.combine(id, count, state[1].Floats[i], state[2].Floats[i])
+		}
+	}
+}
