@@ -103,9 +103,11 @@ func (v *Vector) AppendRange(src *Vector, lo, hi int) {
 		v.Wides = append(v.Wides, src.Wides[lo:hi]...)
 	case FloatLayout:
 		v.Floats = append(v.Floats, src.Floats[lo:hi]...)
-	case BytesLayout, ListLayout:
+	case BytesLayout:
+		v.appendTextRange(src, lo, hi)
+	case ListLayout:
 		for i := lo; i < hi; i++ {
-			v.copySpan(src, i)
+			v.copyList(src, i)
 		}
 	case StructLayout:
 		for i, c := range v.Children {
@@ -133,10 +135,12 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 		v.Wides = AppendPicked(v.Wides, src.Wides, rows)
 	case FloatLayout:
 		v.Floats = AppendPicked(v.Floats, src.Floats, rows)
-	case BytesLayout, ListLayout:
+	case BytesLayout:
+		v.appendTextRows(src, rows)
+	case ListLayout:
 		v.Spans = slices.Grow(v.Spans, len(rows))
 		for _, i := range rows {
-			v.copySpan(src, int(i))
+			v.copyList(src, int(i))
 		}
 	case StructLayout:
 		for i, c := range v.Children {
@@ -151,16 +155,8 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	}
 }
 
-// copySpan appends the bytes or elements of src's row i, and leaves Nulls to the caller.
-func (v *Vector) copySpan(src *Vector, i int) {
-	if len(v.Children) == 0 {
-		start := len(v.Data)
-		if !src.IsNull(i) {
-			v.Data = append(v.Data, src.Bytes(i)...)
-		}
-		v.Spans = append(v.Spans, Span{uint32(start), uint32(len(v.Data))})
-		return
-	}
+// copyList appends the elements of src's row i, and leaves Nulls to the caller.
+func (v *Vector) copyList(src *Vector, i int) {
 	start, from := uint32(v.Children[0].Len()), src.Spans[i]
 	for c, child := range v.Children {
 		child.AppendRange(src.Children[c], int(from.Start), int(from.End))

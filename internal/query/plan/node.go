@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/doric-db/doric/column"
@@ -39,8 +40,8 @@ type Stored interface {
 
 // Counting is a column.Source that can tell EXPLAIN ANALYZE what it skipped.
 type Counting interface {
-	// Counters calls report for each count, such as ("row groups skipped", 12).
-	Counters(report func(name string, n int64))
+	// Counters lists counts by name, such as ("row groups skipped", 12).
+	Counters() iter.Seq2[string, int64]
 }
 
 // Scan reads the rows of a relation for which every conjunct is true.
