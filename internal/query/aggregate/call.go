@@ -155,3 +155,8 @@ func (c *Call) String() string {
 	}
 	return c.Name + "(" + inside + ")"
 }
+
+// KeepsValues reports whether the call's state grows with the number of rows.
+func (c *Call) KeepsValues() bool {
+	return slices.ContainsFunc(Compile([]*Call{c}).Lanes[0].StateTypes, func(t column.Type) bool { return t.Kind == column.Array })
+}

@@ -33,6 +33,9 @@ func (a *Account) Set(size int) error {
 	return nil
 }
 
+// Grow is Set for a holder that keeps its buffers: it never gives any back.
+func (a *Account) Grow(size int) error { return a.Set(max(size, a.held)) }
+
 // Close gives back all that the account holds.
 func (a *Account) Close() {
 	a.Budget.Release(int64(a.held))

@@ -124,3 +124,11 @@ func (t *Words) Find(numbers []uint32, words []uint64) {
 		}
 	}
 }
+
+// Clear empties the table and keeps its size.
+func (t *Words) Clear() {
+	if t.Len() > 0 {
+		clear(t.slots)
+		t.words = t.words[:1]
+	}
+}

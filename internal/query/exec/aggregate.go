@@ -1,0 +1,198 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/query/aggregate"
+	"github.com/doric-db/doric/internal/query/exec/group"
+	"github.com/doric-db/doric/internal/query/expr"
+	"github.com/doric-db/doric/internal/query/plan"
+)
+
+// grouping is one GROUP BY of a node's input. The node's own serves its lane of
+// all rows. Each distinct lane has another, by the node's keys and the lane's
+// arguments, whose groups then become that lane's rows.
+type grouping struct {
+	exchange   *group.Exchange
+	lane       int
+	keys, args []*expr.Expr
+}
+
+func (q *query) newExchange(keys []*expr.Expr, program *aggregate.Program) *group.Exchange {
+	return group.NewExchange(plan.TypesOf(keys), program, q.Memory, &q.spill, q.Workers)
+}
+
+func (q *query) aggregate(n *plan.Aggregate, d demand, out sink) error {
+	program := aggregate.Compile(n.Calls)
+	exchange := q.newExchange(n.Keys, program)
+	defer exchange.Close()
+	groupings, reads := make([]grouping, len(program.Lanes)), slices.Clone(n.Keys)
+	for i, lane := range program.Lanes {
+		groupings[i], reads = grouping{exchange, i, n.Keys, lane.Args}, append(reads, lane.Args...)
+		if lane.Distinct {
+			keys := slices.Concat(n.Keys, lane.Args)
+			groupings[i] = grouping{exchange: q.newExchange(keys, lane.Tally()), keys: keys}
+			defer groupings[i].exchange.Close()
+		}
+	}
+	err := q.runBlocks(n.Input, d.through(n.Input, n.Keys, reads...), func(w *worker) func(*selection) error {
+		return newFeeder(w, groupings).add
+	})
+	for i, lane := range program.Lanes {
+		if err != nil || !lane.Distinct {
+			continue
+		}
+		types := plan.TypesOf(groupings[i].keys)
+		if lane.Tallied {
+			types = append(types, column.Of(column.BigInt))
+		}
+		err = q.merge(n, groupings[i].exchange, types, func(w *worker) push {
+			table := newTable(w, exchange, i)
+			return func(b *column.Batch) error {
+				return table.Add(b.Columns[:len(n.Keys)], b.Columns[len(n.Keys):], nil, b.Rows)
+			}
+		})
+		groupings[i].exchange.Close()
+	}
+	if err != nil {
+		return err
+	}
+	return q.merge(n, exchange, n.Types(), out)
+}
+
+func newTable(w *worker, exchange *group.Exchange, lane int) *group.Table {
+	table := exchange.NewTable(lane)
+	w.onMorselEnd(table.Unbind)
+	w.onEnd(table.Flush)
+	w.onClose(table.Close)
+	return table
+}
+
+// merge pushes the finished groups of an exchange into out.
+func (q *query) merge(n plan.Node, exchange *group.Exchange, types []column.Type, out sink) error {
+	return q.parallel(n, exchange.Tasks(), func(w *worker) func(int) error {
+		merger := exchange.NewMerger(types)
+		w.onClose(merger.Close)
+		emit := out(w)
+		return func(task int) error {
+			groups, err := merger.Merge(task)
+			if err != nil {
+				return err
+			}
+			return pushAll(groups, emit)
+		}
+	})
+}
+
+// feeder adds blocks to one worker's tables. Where a block's statistics show that
+// it is all one group, it reads only the arguments that they do not summarise.
+type feeder struct {
+	feeds []feed
+}
+
+type feed struct {
+	table      *group.Table
+	keys, args []*operand
+	vectors    []*column.Vector
+	stats      []column.Stats
+}
+
+// operand is a key or an argument, which is evaluated at most once for a block.
+type operand struct {
+	expr      *expr.Expr
+	columns   []int
+	evaluator *expr.Evaluator
+	value     *column.Vector
+	constant  *column.Vector
+}
+
+func newFeeder(w *worker, groupings []grouping) *feeder {
+	var known []*operand
+	operands := func(exprs []*expr.Expr) (list []*operand) {
+		for _, e := range exprs {
+			i := slices.IndexFunc(known, func(o *operand) bool { return o.expr.Equal(e) && !e.Volatile() })
+			if i < 0 {
+				i, known = len(known), append(known, &operand{expr: e, columns: expr.Columns(e), evaluator: expr.NewEvaluator(e)})
+			}
+			list = append(list, known[i])
+		}
+		return list
+	}
+	f := new(feeder)
+	for _, g := range groupings {
+		f.feeds = append(f.feeds, feed{
+			table: newTable(w, g.exchange, g.lane), keys: operands(g.keys), args: operands(g.args),
+			vectors: make([]*column.Vector, len(g.keys)+len(g.args)), stats: make([]column.Stats, len(g.args)),
+		})
+	}
+	return f
+}
+
+func (f *feeder) add(s *selection) error {
+	for _, feed := range f.feeds {
+		for _, o := range feed.keys {
+			o.value = nil
+		}
+		for _, o := range feed.args {
+			o.value = nil
+		}
+	}
+	for i := range f.feeds {
+		if err := f.feeds[i].add(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *feed) add(s *selection) (err error) {
+	keys, args := f.vectors[:len(f.keys)], f.vectors[len(f.keys):]
+	oneGroup := true
+	for i := 0; i < len(keys) && oneGroup; i++ {
+		keys[i] = f.keys[i].onlyValue(s.block)
+		oneGroup = keys[i] != nil
+	}
+	for i := 0; i < len(keys) && !oneGroup; i++ {
+		if keys[i], err = f.keys[i].eval(s); err != nil {
+			return err
+		}
+	}
+	for i, o := range f.args {
+		if oneGroup && s.whole() && o.expr.Form == expr.ColumnForm {
+			if f.stats[i], args[i] = s.block.Stats(o.expr.Column), nil; f.table.State.Summarizes(i, &f.stats[i]) {
+				continue
+			}
+		}
+		if args[i], err = o.eval(s); err != nil {
+			return err
+		}
+	}
+	return f.table.Add(keys, args, f.stats, s.batch.Rows)
+}
+
+func (o *operand) eval(s *selection) (_ *column.Vector, err error) {
+	if o.value == nil {
+		if err = s.read(o.columns...); err == nil {
+			o.value, err = o.evaluator.Eval(&s.batch)
+		}
+	}
+	return o.value, err
+}
+
+// onlyValue returns, as one row, the value of a column that statistics show to have no other; or nil.
+func (o *operand) onlyValue(block column.Block) *column.Vector {
+	if o.expr.Form != expr.ColumnForm {
+		return nil
+	}
+	s := block.Stats(o.expr.Column)
+	if !s.Counted || s.Nulls > 0 || !s.Bounded || s.Min.Compare(s.Max) != 0 {
+		return nil
+	}
+	if o.constant == nil {
+		o.constant = column.NewVector(o.expr.Type)
+	}
+	o.constant.Reset()
+	o.constant.AppendValue(s.Min)
+	return o.constant
+}

@@ -1,0 +1,93 @@
+package join
+
+import (
+	"math/bits"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
+	"github.com/doric-db/doric/internal/query/exec/hashtable"
+	"github.com/doric-db/doric/internal/query/memory"
+)
+
+const (
+	// So few keys are listed, which lets a scan use its bloom filters and dictionaries.
+	mostListed = 32
+	// A sieve has about this many bits for each key, or is exact if that takes no more than four times as many.
+	bitsPerKey = 16
+	freeBits   = 1 << 23
+)
+
+// Filter returns what a value must match to equal the given key of some row, and
+// a sieve, or nil, that removes from a mask more of the rows that cannot. Many may call that at once.
+func (t *Table) Filter(key int) (*column.Predicate, func(*column.Vector, column.Mask)) {
+	v := t.keys[key]
+	if v.Type.Kind.IsNested() {
+		return &column.Predicate{}, nil
+	}
+	if t.Rows <= mostListed {
+		var values []column.Value
+		for i := range t.Rows {
+			if !v.IsNull(i) {
+				values = append(values, v.Value(i).Clone())
+			}
+		}
+		return new(column.OneOf(values...)), nil
+	}
+	var stats column.Stats
+	if hashtable.Exact([]*column.Vector{v}) {
+		stats.Min.Int, stats.Max.Int = simd.MinMaxInts(v.Ints)
+	} else if stats = column.ComputeStats(v); !stats.Bounded {
+		return new(column.OneOf()), nil
+	}
+	between := &column.Predicate{Low: column.Bound{Value: stats.Min.Clone(), Set: true}, High: column.Bound{Value: stats.Max.Clone(), Set: true}}
+	span := uint64(stats.Max.Int - stats.Min.Int)
+	if v.Type.Layout() == column.IntLayout && span < uint64(freeBits+4*bitsPerKey*t.Rows) {
+		return between, bitmapSieve(v, stats.Min.Int, span+1)
+	}
+	return between, bloomSieve(v)
+}
+
+func bitmapSieve(keys *column.Vector, low int64, size uint64) func(*column.Vector, column.Mask) {
+	set := make([]uint64, size/64+1) // Bit size stays clear, for values out of range.
+	for i, key := range keys.Ints {
+		if !keys.IsNull(i) {
+			column.Mask(set).Add(int(key - low))
+		}
+	}
+	return func(v *column.Vector, mask column.Mask) {
+		for w := range mask {
+			if mask[w] == 0 {
+				continue
+			}
+			var found uint64
+			for _, x := range v.Ints[w*64 : min(w*64+64, len(v.Ints))] {
+				at := min(uint64(x-low), size)
+				found = found>>1 | set[at>>6]>>(at&63)<<63
+			}
+			mask[w] &= found >> (max(0, w*64+64-len(v.Ints)) & 63)
+		}
+	}
+}
+
+// bloomSieve sets three bits of one word for each key, so that a test touches one cache line.
+func bloomSieve(keys *column.Vector) func(*column.Vector, column.Mask) {
+	words := make([]uint64, 1<<bits.Len(uint(keys.Len()*bitsPerKey/64)))
+	locate := func(digest uint64) (*uint64, uint64) {
+		h := hashtable.Mix(digest)
+		return &words[h>>18&uint64(len(words)-1)], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)
+	}
+	var digester hashtable.Digester
+	defer digester.Free()
+	for _, digest := range digester.Digest([]*column.Vector{keys}, keys.Len()) {
+		word, pattern := locate(digest)
+		*word |= pattern
+	}
+	return func(v *column.Vector, mask column.Mask) {
+		var digester hashtable.Digester
+		defer digester.Free()
+		for i, digest := range digester.Digest([]*column.Vector{v}, v.Len()) {
+			word, pattern := locate(digest)
+			mask[i>>6] &^= uint64(memory.Bit(*word&pattern != pattern)) << (i & 63)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/query/exec/sorting"
+	"github.com/doric-db/doric/internal/query/memory"
+	"github.com/doric-db/doric/internal/query/plan"
+	"github.com/doric-db/doric/internal/query/window"
+)
+
+// windowRun gathers sorted rows until it has whole partitions, and computes the calls over those.
+type windowRun struct {
+	*plan.Window
+	row     *sortedRow
+	args    [][]int // Where the rows hold each call's arguments.
+	account memory.Account
+	emit    push
+
+	rows, spare *column.Batch
+	computer    window.Computer
+	results     *column.Batch
+	outputs     *projector
+}
+
+func (q *query) window(n *plan.Window, d demand, out sink) error {
+	var keys []plan.SortKey
+	for _, e := range n.Partition {
+		keys = append(keys, plan.SortKey{Expr: e})
+	}
+	keys = append(keys, n.Order...)
+	inputTypes := n.Input.Types()
+	r := &windowRun{Window: n, row: newSortedRow(keys, columnsOf(inputTypes), d)}
+	for _, call := range n.Calls {
+		var args []int
+		for _, arg := range call.Args {
+			args = append(args, r.row.hold(arg))
+		}
+		r.args = append(r.args, args)
+	}
+	types := plan.TypesOf(r.row.exprs)
+	r.rows, r.spare, r.results = column.NewBatch(types), column.NewBatch(types), column.NewBatch(n.Types()[len(inputTypes):])
+	r.outputs, r.account = newProjector(r.row.outputs), memory.Account{Budget: q.Memory, Purpose: "a window's partition"}
+	r.computer.Check = func() error { return context.Cause(q.ctx) }
+	defer r.close()
+	below := demand{}.through(n.Input, nil, r.row.exprs...)
+	return q.relay(out, func(emit push) (err error) {
+		if r.emit = emit; len(keys) > 0 {
+			err = q.sortRows(n, n.Input, r.row, below, inOrder(r.add))
+		} else {
+			err = q.run(n.Input, below, projected(r.row.exprs, inOrder(r.add)))
+		}
+		if err != nil {
+			return err
+		}
+		return r.compute(r.rows)
+	})
+}
+
+func (r *windowRun) close() {
+	r.account.Close()
+	r.computer.Free()
+	memory.Free(slices.Concat(r.rows.Columns, r.spare.Columns, r.results.Columns)...)
+}
+
+func (r *windowRun) add(b *column.Batch) error {
+	before := r.rows.Rows
+	memory.AppendBatch(r.rows, b, 0, b.Rows)
+	if err := r.account.Grow(r.rows.Size() + r.rows.Rows*window.BytesPerRow(r.Calls)); err != nil {
+		return err
+	}
+	keys, last := r.row.keys.Of(r.rows)[:len(r.Partition)], r.rows.Rows-1
+	if column.CompareRows(keys, 0, keys, last) == 0 {
+		return nil
+	}
+	// The last partition may go on in the next batch.
+	whole := before + sort.Search(b.Rows, func(i int) bool { return column.CompareRows(keys, before+i, keys, last) == 0 })
+	err := r.compute(r.rows.Slice(0, whole))
+	r.spare.Reset()
+	memory.AppendBatch(r.spare, r.rows, whole, r.rows.Rows)
+	r.rows, r.spare = r.spare, r.rows
+	return err
+}
+
+func (r *windowRun) compute(rows *column.Batch) error {
+	if rows.Rows == 0 {
+		return nil
+	}
+	keys := r.row.keys.Of(rows)
+	r.computer.Reset(rows.Rows, keys[:len(r.Partition)], keys[len(r.Partition):])
+	for i, call := range r.Calls {
+		args := sorting.Keys{Columns: r.args[i]}.Of(rows)
+		if err := r.computer.Compute(r.results.Columns[i], call, args); err != nil {
+			return err
+		}
+	}
+	b, err := r.outputs.eval(rows)
+	if err != nil {
+		return err
+	}
+	return pushAll(&column.Batch{Rows: rows.Rows, Columns: slices.Concat(b.Columns, r.results.Columns)}, r.emit)
+}
