@@ -26,6 +26,8 @@ type Cursor struct {
 	entryRow     [1]uint32
 	picked       []uint32
 	matches      column.Mask
+	prefetching  []*encoding.Page
+	prefetched   int // The row of this block that was, or -1.
 	hits, misses int64
 }
 
@@ -84,7 +86,7 @@ func (c *Cursor) Seek(block int) {
 		c.visit++
 	}
 	c.block = block - r.chunks[c.chunk].firstBlock
-	c.rows = r.rowsIn(c.chunk, c.block)
+	c.rows, c.prefetched = r.rowsIn(c.chunk, c.block), -1
 }
 
 // report adds the cursor's counts to the cache's, which all cores share.

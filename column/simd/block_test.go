@@ -89,6 +89,15 @@ func checkSpread[T Lane](t *testing.T, r *rand.Rand, mask []uint64, rows []uint3
 	}
 	Repeat(got, src, mask)
 	sameBlock(t, "Repeat", got, want)
+	count := T(r.Uint64())
+	CountUp(got, src, mask, count)
+	for i := range want {
+		if mask[i/64]>>(i%64)&1 == 0 {
+			count, want[i] = count+1, 0
+		}
+		want[i] = count - want[i]
+	}
+	sameBlock(t, "CountUp", got, want)
 }
 
 func FuzzSpread(f *testing.F) {

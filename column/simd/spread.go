@@ -49,15 +49,39 @@ func Repeat[T Lane](dst, src []T, starts []uint64) {
 	}
 }
 
-// spreadWords gives a kernel as many whole words as it can take without leaving
-// src's capacity, and returns the values that are left.
-func spreadWords[T Lane](dst, src []T, mask []uint64, runs bool) (words int, rest []T) {
+// CountUp keeps a count from start, which rises at each place of dst whose bit is clear.
+// Such a place gets the count, and any other the count minus the next value of src.
+func CountUp[T Lane](dst, src []T, mask []uint64, start T) {
+	words, used := spreadable(dst, src, mask)
+	if unsafe.Sizeof(start) != 4 || !countUp(Reinterpret[uint32](dst), Reinterpret[uint32](src), mask[:words], uint64(start)) {
+		words, used = 0, 0
+	}
+	count := start + T(words*64-used)
+	for i := words * 64; i < len(dst); i++ {
+		if mask[i>>6]>>(i&63)&1 == 0 {
+			count++
+			dst[i] = count
+		} else {
+			dst[i] = count - src[used]
+			used++
+		}
+	}
+}
+
+// spreadable returns how many whole words a kernel can take without leaving src's capacity, and the values that they use.
+func spreadable[T Lane](dst, src []T, mask []uint64) (words, used int) {
 	words = len(dst) / 64
-	used := CountBits(mask[:words])
+	used = CountBits(mask[:words])
 	for words > 0 && used+SpreadSlack > cap(src) {
 		words--
 		used -= bits.OnesCount64(mask[words])
 	}
+	return words, used
+}
+
+// spreadWords gives a kernel what it can take, and returns the values that are left.
+func spreadWords[T Lane](dst, src []T, mask []uint64, runs bool) (words int, rest []T) {
+	words, used := spreadable(dst, src, mask)
 	rest = src[used:]
 	if unsafe.Sizeof(src[0]) == 4 && spread32(Reinterpret[uint32](dst), Reinterpret[uint32](src), mask[:words], runs) ||
 		unsafe.Sizeof(src[0]) == 8 && spread64(Reinterpret[int64](dst), Reinterpret[int64](src), mask[:words], runs) {
@@ -120,3 +144,6 @@ func Deposit(dst, src, mask []uint64) {
 		dst[i] = word
 	}
 }
+
+// Prefetch starts to load the memory at p into the processor's cache.
+func Prefetch[T any](p *T) { prefetchLine((*byte)(unsafe.Pointer(p))) }

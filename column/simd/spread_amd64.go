@@ -16,6 +16,7 @@ var (
 		return int8(bits.OnesCount8(mask << (8 - lane)))
 	})
 	repeatTable = makeSpreadTable(func(mask uint8, lane int) int8 { return int8(bits.OnesCount8(mask &^ 1 << (7 - lane))) })
+	riseTable   = makeSpreadTable(func(mask uint8, lane int) int8 { return int8(bits.OnesCount8(^mask << (7 - lane))) })
 	// AVX2 moves four 64-bit lanes as eight halves.
 	scatterHalves, repeatHalves = inHalves(scatterTable), inHalves(repeatTable)
 
@@ -66,6 +67,13 @@ func spread64(dst, src []int64, mask []uint64, runs bool) bool {
 		repeat64AVX2(dst, src, mask, repeatHalves)
 	default:
 		scatter64AVX2(dst, src, mask, scatterHalves)
+	}
+	return hasAVX2
+}
+
+func countUp(dst, src []uint32, mask []uint64, start uint64) bool {
+	if hasAVX2 {
+		countUpAVX2(dst, src, mask, scatterTable, riseTable, start)
 	}
 	return hasAVX2
 }

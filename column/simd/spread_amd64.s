@@ -830,3 +830,142 @@ loop:
 
 done:
 	RET
+
+// func countUpAVX2(dst []uint32, src []uint32, mask []uint64, places *[256][8]int8, rises *[256][8]int8, start uint64)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·countUpAVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         mask_base+48(FP), DX
+	MOVQ         places+72(FP), BX
+	MOVQ         rises+80(FP), SI
+	MOVQ         start+88(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000000000007, DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         mask_len+56(FP), DI
+	SUBQ         $0x00000001, DI
+	JL           done
+
+loop:
+	MOVBLZX   (DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, (AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   1(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 32(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   2(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 64(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   3(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 96(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   4(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 128(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   5(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 160(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   6(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 192(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	MOVBLZX   7(DX), R8
+	VPMOVSXBD (BX)(R8*8), Y2
+	VPERMD    (CX), Y2, Y3
+	VPSRAD    $0x1f, Y2, Y2
+	VPANDN    Y3, Y2, Y3
+	VPMOVSXBD (SI)(R8*8), Y2
+	VPSUBD    Y3, Y2, Y3
+	VPADDD    Y0, Y3, Y3
+	VMOVDQU   Y3, 224(AX)
+	VPERMD    Y2, Y1, Y2
+	VPADDD    Y2, Y0, Y0
+	POPCNTL   R8, R8
+	LEAQ      (CX)(R8*4), CX
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000001, DI
+	JGE       loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func prefetchLine(address *byte)
+// Requires: MMX+
+TEXT ·prefetchLine(SB), NOSPLIT, $0-8
+	MOVQ       address+0(FP), AX
+	PREFETCHT0 (AX)
+	RET

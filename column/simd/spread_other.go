@@ -9,3 +9,7 @@ func spread64(_, _ []int64, _ []uint64, _ bool) bool { return false }
 func maskRows([]uint32, []uint64) bool { return false }
 
 func deposit(_, _, _ []uint64) bool { return false }
+
+func countUp(_, _ []uint32, _ []uint64, _ uint64) bool { return false }
+
+func prefetchLine(*byte) {}

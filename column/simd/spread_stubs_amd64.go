@@ -27,3 +27,9 @@ func maskRowsAVX2(dst []uint32, mask []uint64, table *[256][8]uint8)
 
 //go:noescape
 func depositBMI2(dst []uint64, src []uint64, mask []uint64)
+
+//go:noescape
+func countUpAVX2(dst []uint32, src []uint32, mask []uint64, places *[256][8]int8, rises *[256][8]int8, start uint64)
+
+//go:noescape
+func prefetchLine(address *byte)

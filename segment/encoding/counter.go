@@ -22,19 +22,6 @@ func (d *Decoder) counterAt(s *ints, i int) int64 {
 	return s.base + int64(i-before) + 1
 }
 
-func decodeCounter[T simd.Lane](d *Decoder, dst []T, s *ints) {
-	clear(dst)
-	simd.Scatter(dst, decoded[T](d, s.inner), s.rows.words)
-	count := T(s.base)
-	for w, repeats := range s.rows.words {
-		part, fresh := dst[w*64:min(w*64+64, len(dst))], ^repeats
-		for i, distance := range part {
-			count, fresh = count+T(fresh&1), fresh>>1
-			part[i] = count - distance
-		}
-	}
-}
-
 // tryCounter appends values as a counter sequence, if that takes under cost bits per value.
 func (e *Encoder) tryCounter(dst []byte, values []int64, greatest int64, cost float64) ([]byte, bool) {
 	n := len(values)

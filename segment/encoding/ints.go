@@ -197,7 +197,7 @@ func decode[T simd.Lane](d *Decoder, dst []T, s *ints) {
 		}
 		gather(dst, entries, codes)
 	case counter:
-		decodeCounter(d, dst, s)
+		simd.CountUp(dst, decoded[T](d, s.inner), s.rows.words, T(s.base))
 	case delta:
 		values := simd.Reinterpret[int64](dst)
 		narrow := len(values) != len(dst)
@@ -229,7 +229,7 @@ func gather[T any](dst, src []T, rows []uint32) {
 }
 
 // randomCost is about how many values of each encoding are decoded in the time of one random read.
-var randomCost = [...]int{packed: 6, patched: 12, runs: 20, dictionary: 12, delta: 80, counter: 8}
+var randomCost = [...]int{packed: 6, patched: 12, runs: 20, dictionary: 12, delta: 80, counter: 16}
 
 // pick fills dst with the listed values of s, or all of them if rows is nil.
 func pick[T simd.Lane](d *Decoder, dst []T, s *ints, rows []uint32) {

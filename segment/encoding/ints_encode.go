@@ -19,6 +19,7 @@ const (
 
 const (
 	sampleSize = 256
+	longRuns   = 0.75 // The most runs per value.
 	// minCascade is the length below which only packing is worth the time to choose.
 	minCascade = 128
 	// dictionaryRest is how many pages pass before a dictionary that did not pay is tried again.
@@ -56,18 +57,26 @@ func (e *Encoder) appendInts(dst []byte, values []int64, choices intChoices) []b
 			cost, useDelta = c, true
 		}
 	}
+	var starts []uint64
 	if choices.has(runs) && cost > runToll {
-		starts := takeMask(&e.scratch, n)
+		starts = takeMask(&e.scratch, n)
 		simd.RunStarts(starts, values)
-		if share := float64(simd.CountBits(starts)) / float64(n); rowSetBits(share, 1)+share*cost+runToll < cost || share < 0.01 {
-			dst = appendRowSet(append(dst, byte(runs)), starts, n)
-			return e.appendInts(dst, simd.Compress(take[int64](&e.scratch, n), values, starts), choices&^(1<<runs))
-		}
 	}
-	var done bool
-	if choices.has(dictionary) {
-		dst, done = e.tryDictionary(dst, values, flat.fullWidth, cost)
-	} else if choices.has(counter) {
+	// Long runs come first, which leaves the rest less to do. Short ones may not pay once values are codes.
+	share, done := float64(simd.CountBits(starts))/float64(n), false
+	if starts != nil && share > longRuns && choices.has(dictionary) {
+		if dst, done = e.tryDictionary(dst, values, flat.fullWidth, cost*share, codeChoices); done {
+			return dst
+		}
+		choices &^= 1 << dictionary
+	}
+	switch {
+	case starts != nil && flat.runsCost(share, cost) < cost:
+		dst = appendRowSet(append(dst, byte(runs)), starts, n)
+		return e.appendInts(dst, simd.Compress(take[int64](&e.scratch, n), values, starts), choices&^(1<<runs))
+	case choices.has(dictionary):
+		dst, done = e.tryDictionary(dst, values, flat.fullWidth, cost, codeChoices&^(1<<runs))
+	case choices.has(counter):
 		dst, done = e.tryCounter(dst, values, greatest, cost)
 	}
 	if done {
@@ -98,6 +107,14 @@ type packing struct {
 	base             int64
 	width, fullWidth int
 	cost             float64 // In bits per value.
+}
+
+// runsCost estimates runs, share of them to a value, for values that otherwise take cost bits.
+func (p packing) runsCost(share, cost float64) float64 {
+	if p.patched && p.width == 0 { // Runs would mostly drop the one value that costs nothing.
+		cost = float64(p.fullWidth)
+	}
+	return rowSetBits(share, 1) + share*cost + runToll
 }
 
 func planPacking(sample []int64, least, greatest int64) packing {
@@ -179,7 +196,7 @@ func (e *Encoder) appendDeltas(dst []byte, values []int64) []byte {
 }
 
 // tryDictionary appends values as a dictionary sequence, if that takes under cost bits per value.
-func (e *Encoder) tryDictionary(dst []byte, values []int64, entryWidth int, cost float64) ([]byte, bool) {
+func (e *Encoder) tryDictionary(dst []byte, values []int64, entryWidth int, cost float64, forCodes intChoices) ([]byte, bool) {
 	const cheapCode = 4 // What a code may come to if its repeats are recent.
 	n, limit := len(values), 0
 	for width := 1; width <= 15; width++ {
@@ -195,7 +212,7 @@ func (e *Encoder) tryDictionary(dst []byte, values []int64, entryWidth int, cost
 	}
 	if entries, codes := e.number(values, limit); entries != nil {
 		out := AppendCount(append(dst, byte(dictionary)), len(entries))
-		out = e.appendInts(e.appendInts(out, entries, onlyPatched), codes, codeChoices&^(1<<runs))
+		out = e.appendInts(e.appendInts(out, entries, onlyPatched), codes, forCodes)
 		if bitsPerValue(out, dst, n)+dictionaryToll < cost {
 			return out, true
 		}

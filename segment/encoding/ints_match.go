@@ -9,11 +9,12 @@ import (
 	"github.com/doric-db/doric/column/simd"
 )
 
-// intTest is a condition on integers. It is a range unless one of the other fields is set.
+// intTest is a condition on integers: what listed or else codes says, or with neither a range.
 type intTest struct {
 	low, high int64
 	codes     column.Mask       // The values that match, all of them small.
 	listed    *column.Predicate // Its In decides.
+	gapless   bool              // The range says the same as codes.
 }
 
 // codeTest returns the cheapest test for membership of a set.
@@ -27,15 +28,16 @@ func codeTest(set column.Mask) intTest {
 		last--
 	}
 	low, high := first<<6+bits.TrailingZeros64(set[first]), last<<6+bits.Len64(set[last])-1
-	if simd.CountBits(set[first:last+1]) == high-low+1 {
-		return intTest{low: int64(low), high: int64(high)}
-	}
-	return intTest{codes: set}
+	return intTest{low: int64(low), high: int64(high), codes: set, gapless: simd.CountBits(set[first:last+1]) == high-low+1}
 }
 
 // match sets bit i of dst to whether value i passes. It tests a run, an
 // exception or a dictionary entry once, and spreads the answer.
 func (d *Decoder) match(dst []uint64, s *ints, t *intTest) {
+	if t.low > t.high {
+		clear(dst)
+		return
+	}
 	defer d.release(d.used)
 	switch s.encoding {
 	case packed:
@@ -87,7 +89,7 @@ func (d *Decoder) matched(s *ints, t *intTest) []uint64 {
 func (d *Decoder) matchPacked(dst []uint64, s *ints, t *intTest) {
 	n, width := s.len(), int(s.width)
 	switch {
-	case t.codes != nil:
+	case t.codes != nil && !t.gapless:
 		values := take[uint32](&d.scratch, n)
 		simd.Unpack(values, s.bits, width, uint32(s.base), uint32(s.scale))
 		simd.MatchSet(dst, values, t.codes)
@@ -97,7 +99,7 @@ func (d *Decoder) matchPacked(dst []uint64, s *ints, t *intTest) {
 		simd.Unpack(values, s.bits, width, s.base, s.scale)
 		d.matchValues(dst, values, t)
 		return
-	case t.low > t.high || t.high < s.base:
+	case t.high < s.base:
 		clear(dst)
 		return
 	}

@@ -20,6 +20,8 @@ func main() {
 	}
 	maskRows()
 	deposit()
+	countUp()
+	prefetch()
 	Generate()
 }
 
@@ -117,5 +119,39 @@ func deposit() {
 		emit.Advance(dst, 8)
 		emit.Advance(mask, 8)
 	})
+	RET()
+}
+
+// countUp looks up, for each byte of the mask, which distance each lane takes and how far the count has risen there.
+func countUp() {
+	emit.Func("countUpAVX2", "func(dst, src []uint32, mask []uint64, places, rises *[256][8]int8, start uint64)")
+	dst, src, mask, places, rises := emit.Base("dst"), emit.Base("src"), emit.Base("mask"), emit.Word("places"), emit.Word("rises")
+	count, last := emit.AVX2.Broadcast(emit.Word("start"), 4), emit.AVX2.Constant(7, 4)
+	emit.Loop(emit.Len("mask"), 1, func() {
+		for i := range 8 {
+			part, order, distances, risen, x := GP64(), YMM(), YMM(), YMM(), YMM()
+			MOVBLZX(emit.At(mask, i), part.As32())
+			VPMOVSXBD(Mem{Base: places, Index: part, Scale: 8}, order)
+			VPERMD(emit.At(src, 0), order, distances)
+			VPSRAD(U8(31), order, order)
+			VPANDN(distances, order, distances)
+			VPMOVSXBD(Mem{Base: rises, Index: part, Scale: 8}, risen)
+			VPSUBD(distances, risen, x)
+			VPADDD(count, x, x)
+			VMOVDQU(x, emit.At(dst, 32*i))
+			VPERMD(risen, last, risen)
+			VPADDD(risen, count, count)
+			POPCNTL(part.As32(), part.As32())
+			LEAQ(Mem{Base: src, Index: part, Scale: 4}, src)
+		}
+		emit.Advance(dst, 256)
+		emit.Advance(mask, 8)
+	})
+	emit.Return()
+}
+
+func prefetch() {
+	emit.Func("prefetchLine", "func(address *byte)")
+	PREFETCHT0(emit.At(emit.Word("address"), 0))
 	RET()
 }
