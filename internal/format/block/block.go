@@ -19,7 +19,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/segment/encoding/lzo"
+	"github.com/doric-db/doric/internal/format/block/lzo"
 )
 
 // Codec decompresses src into dst's buffer, or a larger one. More than limit bytes is an error.

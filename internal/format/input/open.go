@@ -13,6 +13,7 @@ import (
 	"github.com/doric-db/doric/internal/format/compress"
 	"github.com/doric-db/doric/internal/format/csv"
 	"github.com/doric-db/doric/internal/format/json"
+	"github.com/doric-db/doric/internal/format/orc"
 	"github.com/doric-db/doric/internal/format/parquet"
 )
 
@@ -65,7 +66,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		r.held, file = append(r.held, spooled), spooled
 	}
 	if s.Format == ORC {
-		return openORC(file, file.Size(), s.Zone)
+		return orc.Open(file, file.Size(), s.Zone)
 	}
 	return parquet.Open(file, file.Size(), s.Zone)
 }
@@ -75,6 +76,9 @@ type reader struct {
 	format.Reader
 	held []io.Closer
 }
+
+// Unwrap returns the format's own reader under one that Open returned.
+func Unwrap(r format.Reader) format.Reader { return r.(*reader).Reader }
 
 func (r *reader) Close() error { return errors.Join(r.Reader.Close(), r.release()) }
 

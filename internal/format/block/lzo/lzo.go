@@ -1,4 +1,4 @@
-// Package lzo decompresses LZO1X blocks, which ORC files and Doris 0.10 segments may hold.
+// Package lzo decompresses LZO1X blocks, which ORC and Parquet files may hold.
 //
 // No input makes it read or write out of bounds, or produce more than it was allowed.
 package lzo
