@@ -52,6 +52,14 @@ func (env *Env) convert(name string, e *Expr, t column.Type) (*Expr, error) {
 	return m.call(name, t, e), nil
 }
 
+// Uncast returns e without the casts around it that leave its values as they are.
+func (e *Expr) Uncast() *Expr {
+	for e.Form == CallForm && e.relabels {
+		e = e.Args[0]
+	}
+	return e
+}
+
 func relabel(ev *Evaluator, in *column.Batch) error {
 	v, err := ev.args[0].Eval(in)
 	if err == nil {

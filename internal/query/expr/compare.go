@@ -105,9 +105,7 @@ type place struct {
 // locate places a constant that is not NULL in the type of x, which it returns
 // without needless casts. It fails if x is what must be cast.
 func (s *site) locate(x, constant *Expr) (*Expr, place, bool) {
-	for x.Form == CallForm && x.relabels && x.Args[0].Type.Kind != column.JSON && x.Type.Kind != column.Varbinary {
-		x = x.Args[0]
-	}
+	x = x.Uncast()
 	t, kind := x.Type, constant.Type.Kind
 	value := func(t column.Type) column.Value {
 		v, err := Evaluate(s.cast(constant, t))

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/doric-db/doric/column"
@@ -16,6 +17,15 @@ func conditionalFunctions() []function {
 			return s.call("if", s.call("=", s.args...), Null(s.args[0].Type), s.args[0])
 		}},
 		{"isnull", "x", "`x IS NULL`.", func(s *site) *Expr { return IsNull(s.args[0]) }},
+		{"assert_true", "condition, message", "True, or else an error with the message.", func(s *site) *Expr {
+			s.conditions(&s.args[0])
+			failed := errors.New(s.constantText(1))
+			return s.build(boolean, implementation{seesNulls: true, operands: 1, run: func(f *frame) {
+				if f.result = f.args[0]; slices.Contains(f.result.Ints, 0) {
+					f.err = failed
+				}
+			}})
+		}},
 		{"greatest", "x, ...", "The greatest argument; NULL if any is.", bindExtreme(1)},
 		{"least", "x, ...", "The least argument; NULL if any is.", bindExtreme(-1)},
 	}
