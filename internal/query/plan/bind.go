@@ -15,11 +15,8 @@ import (
 	"github.com/doric-db/doric/internal/query/sql"
 )
 
-// Faults in a statement that clients tell apart.
-var (
-	ErrUnknownColumn = errors.New("unknown column")
-	ErrUnsupported   = errors.New("not supported")
-)
+// ErrUnknownColumn means that a name is not that of a column.
+var ErrUnknownColumn = errors.New("unknown column")
 
 // Session gives the values that are fixed for a statement, as constants.
 type Session interface {

@@ -336,7 +336,7 @@ func (c *clause) windowCall(e *sql.Call) *expr.Expr {
 		return c.fail(e.Pos, "window function %s is not allowed in %s", e.Name, c.name)
 	}
 	if len(e.OrderBy) > 0 {
-		return c.fail(e.Pos, "ORDER BY among the arguments of a window function is %w", ErrUnsupported)
+		return c.fail(e.Pos, "ORDER BY among the arguments of a window function is %w", sql.ErrUnsupported)
 	}
 	c.windows = false
 	args, w := c.bindAll(e.Args), &windowing{partition: c.bindAll(e.Over.PartitionBy), order: c.sortKeys(e.Over.OrderBy, c.bind)}

@@ -10,7 +10,7 @@ import (
 
 func (b *binder) setOperation(op *sql.SetOperation, around surroundings) (result, error) {
 	if op.All && op.Kind != sql.Union {
-		return result{}, sql.Errorf(op.Pos, "INTERSECT ALL and EXCEPT ALL are %w", ErrUnsupported)
+		return result{}, sql.Errorf(op.Pos, "INTERSECT ALL and EXCEPT ALL are %w", sql.ErrUnsupported)
 	}
 	var parts []result
 	for _, body := range operandsOf(op) {

@@ -57,7 +57,7 @@ type subquery struct {
 // subquery binds q, which must have so many columns unless that is 0.
 func (c *clause) subquery(pos sql.Pos, q *sql.Query, columns int) (s subquery, ok bool) {
 	if c.rows == nil {
-		c.fail(pos, "a subquery in %s is %w", c.name, ErrUnsupported)
+		c.fail(pos, "a subquery in %s is %w", c.name, sql.ErrUnsupported)
 	}
 	if c.err != nil {
 		return s, false
@@ -122,7 +122,7 @@ func (c *clause) membership(pos sql.Pos, kind JoinKind, x *expr.Expr, s subquery
 
 func (c *clause) inSubquery(e *sql.In, x []*expr.Expr) *expr.Expr {
 	if len(x) > 1 {
-		return c.fail(e.Pos, "IN on several columns is %w except as a conjunct of WHERE", ErrUnsupported)
+		return c.fail(e.Pos, "IN on several columns is %w except as a conjunct of WHERE", sql.ErrUnsupported)
 	}
 	s, ok := c.subquery(e.Pos, e.Query, 1)
 	if !ok {
@@ -196,7 +196,7 @@ func (c *clause) resultsOrEmpty(pos sql.Pos, g *grouping) []*expr.Expr {
 func (c *clause) attachGroups(pos sql.Pos, g *grouping, correlated []*expr.Expr, first int) {
 	conditions, ok := c.groupByCorrelation(g, correlated, first)
 	if !ok {
-		c.fail(pos, "a subquery here that refers to the outer query other than by = is %w", ErrUnsupported)
+		c.fail(pos, "a subquery here that refers to the outer query other than by = is %w", sql.ErrUnsupported)
 	}
 	c.attach(pos, &joining{kind: LeftJoin, right: g, conditions: conditions})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/expr"
+	"github.com/doric-db/doric/internal/query/sql"
 )
 
 // lowerer turns operators into nodes. It keeps its first error.
@@ -34,7 +35,7 @@ func (l *lowerer) reader(layout []int) func(*expr.Expr) *expr.Expr {
 func (l *lowerer) position(layout []int, number int) int {
 	position := l.positions[number]
 	if (position >= len(layout) || layout[position] != number) && l.err == nil {
-		l.err = fmt.Errorf("a subquery that refers to the outer query in this way is %w", ErrUnsupported)
+		l.err = fmt.Errorf("a subquery that refers to the outer query in this way is %w", sql.ErrUnsupported)
 	}
 	return position
 }

@@ -1,0 +1,108 @@
+package pattern
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"unicode/utf8"
+
+	"github.com/doric-db/doric/column"
+)
+
+// Regexp is a regular expression in RE2 syntax, where a dot matches a newline. It serves one goroutine.
+//
+// Most searches are decided in a few steps for each byte, and plain backtracking
+// does those several times faster than the library. The library gets the rest.
+type Regexp struct {
+	library *regexp.Regexp
+	backtracker
+	searcher
+}
+
+// NewRegexp compiles a regular expression.
+func NewRegexp(source []byte) (*Regexp, error) {
+	tree, err := syntax.Parse(string(source), syntax.Perl|syntax.DotNL)
+	if err != nil {
+		return nil, fmt.Errorf("bad pattern: %w", err)
+	}
+	r := &Regexp{}
+	if r.library, err = regexp.Compile("(?s)" + string(source)); err != nil {
+		return nil, fmt.Errorf("bad pattern: %w", err)
+	}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, fmt.Errorf("bad pattern: %w", err)
+	}
+	r.backtracker, r.literal = newBacktracker(program, r.Groups()), requiredLiteral(tree)
+	return r, nil
+}
+
+// requiredLiteral returns the longest literal it can find that is part of every match.
+func requiredLiteral(tree *syntax.Regexp) (longest []byte) {
+	switch {
+	case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0:
+		if literal := []byte(string(tree.Rune)); !bytes.ContainsRune(literal, utf8.RuneError) {
+			return literal
+		}
+	case tree.Op == syntax.OpConcat, tree.Op == syntax.OpCapture, tree.Op == syntax.OpPlus, tree.Op == syntax.OpRepeat && tree.Min > 0:
+		for _, part := range tree.Sub {
+			if literal := requiredLiteral(part); len(literal) > len(longest) {
+				longest = literal
+			}
+		}
+	}
+	return longest
+}
+
+// Groups returns the number of capturing groups.
+func (r *Regexp) Groups() int { return r.library.NumSubexp() }
+
+// Narrow removes from mask the rows of v, which is not coded, in which there is no match.
+func (r *Regexp) Narrow(v *column.Vector, mask column.Mask) {
+	r.narrow(v, mask)
+	mask.Keep(func(i int) bool { return r.Match(v.Bytes(i)) })
+}
+
+// Match reports whether there is a match anywhere in text.
+func (r *Regexp) Match(text []byte) bool {
+	r.allow(text)
+	found := r.search(text, 0)
+	return found || r.exhausted() && r.library.Match(text)
+}
+
+// Find returns the start and end of the first match and then of each group, -1
+// for one that took no part, or else nil. They last until the next call.
+func (r *Regexp) Find(text []byte) []int {
+	if r.allow(text); r.search(text, 0) {
+		return r.captures
+	}
+	if r.exhausted() {
+		return r.library.FindSubmatchIndex(text)
+	}
+	return nil
+}
+
+// FindAll calls visit with what Find would return for each match in turn.
+func (r *Regexp) FindAll(text []byte, visit func(captures []int)) {
+	r.allow(text)
+	visited, previousEnd := 0, -1
+	for at := 0; at <= len(text) && r.search(text, at); {
+		start, end := r.captures[0], r.captures[1]
+		if end > start || start != previousEnd { // An empty match does not count right after another.
+			visit(r.captures)
+			visited++
+		}
+		if previousEnd = end; end > at {
+			at = end
+		} else {
+			_, size := utf8.DecodeRune(text[at:])
+			at += max(size, 1)
+		}
+	}
+	if r.exhausted() {
+		for _, captures := range r.library.FindAllSubmatchIndex(text, -1)[visited:] {
+			visit(captures)
+		}
+	}
+}
