@@ -70,7 +70,7 @@ func bindArithmetic(s *site) *Expr {
 		if s.name != "%" {
 			widest = min(widest+1, column.BigInt)
 		}
-		return s.build(column.Of(widest), implementation{run: intKernel(s.name)})
+		return s.build(column.Of(widest), implementation{run: intKernel(s.name, s.args[1])})
 	}
 }
 
@@ -103,7 +103,10 @@ func intOperands(f *frame) (x, y, out []int64) {
 	return f.args[0].Ints[:len(out)], f.args[1].Ints[:len(out)], out
 }
 
-func intKernel(op string) kernel {
+func intKernel(op string, y *Expr) kernel {
+	if (op == "div" || op == "%") && y.Form == ConstantForm && !y.IsNull() && y.Value.Ints[0] > 0 {
+		return divideByConstant(newDivisor(uint64(y.Value.Ints[0])), op == "%")
+	}
 	switch op {
 	case "+":
 		return addInts
@@ -160,6 +163,20 @@ func findOverflow(f *frame, op func(x, y column.Int128) (column.Int128, bool)) {
 	for i, got := range f.out.Ints {
 		if want, _ := op(f.args[0].Exact(i), f.args[1].Exact(i)); want != column.Widen(got) {
 			f.overflow(i)
+		}
+	}
+}
+
+func divideByConstant(by divisor, wantRest bool) kernel {
+	return func(f *frame) {
+		x, _, out := intOperands(f)
+		for i := range out {
+			sign := x[i] >> 63
+			result, rest := by.divide(uint64(x[i] ^ sign - sign))
+			if wantRest {
+				result = rest
+			}
+			out[i] = int64(result) ^ sign - sign
 		}
 	}
 }

@@ -117,8 +117,10 @@ func (s *site) locate(x, constant *Expr) (*Expr, place, bool) {
 	switch {
 	case t.Kind == column.Null || t.Kind.IsNested() || kind.IsNested():
 		return nil, place{}, false
+	case t.Kind == column.JSON && kind.IsText():
+		return s.cast(x, text), place{value: constant.Value.Value(0)}, true
 	case t.Layout() == column.BytesLayout:
-		return x, place{value: constant.Value.Value(0)}, constant.Type.Layout() == column.BytesLayout
+		return x, place{value: constant.Value.Value(0)}, kind == t.Kind || kind.IsText() || kind == column.Varbinary && t.Kind != column.JSON
 	case t.Kind == column.Date:
 		micros := value(timestamp).Int
 		return x, place{column.Value{Int: floorDiv(micros, microsPerDay)}, int(bit(micros%microsPerDay != 0))}, true
@@ -209,8 +211,8 @@ func boundType(t column.Type) column.Type {
 		return timestamp
 	case t.Kind.IsFloat():
 		return double
-	case t.Kind == column.Varbinary:
-		return column.Of(column.Varbinary)
+	case t.Kind == column.Varbinary || t.Kind == column.JSON:
+		return column.Of(t.Kind)
 	case t.Layout() == column.BytesLayout:
 		return text
 	default:

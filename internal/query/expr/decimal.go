@@ -46,12 +46,16 @@ func exactResultType(op string, x, y column.Type) column.Type {
 func bindExactArithmetic(s *site) *Expr {
 	op, x, y := s.name, s.args[0].Type, s.args[1].Type
 	t := exactResultType(op, x, y)
+	common, _ := CommonType(x, y)
 	narrow := x.Layout() == column.IntLayout && y.Layout() == column.IntLayout
 	run := exactKernel(op, int(x.Scale), int(y.Scale), t)
 	switch {
 	case (op == "+" || op == "-") && t.Layout() == column.IntLayout:
 		s.coerce(t)
-		run = intKernel(op)
+		run = intKernel(op, s.args[1])
+	case (op == "div" || op == "%") && common.Layout() == column.IntLayout && t.Layout() == column.IntLayout:
+		s.coerce(common)
+		run = intKernel(op, s.args[1])
 	case op == "*" && t.Layout() == column.IntLayout:
 		run = multiplyInts
 	case op == "*" && narrow:

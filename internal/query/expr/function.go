@@ -42,6 +42,15 @@ func families() []family {
 	return []family{
 		{"Operators", operators()},
 		{"Conditions", conditionalFunctions()},
+		{"Numbers", numberFunctions()},
+		{"Text", textFunctions()},
+		{"Patterns", patternFunctions()},
+		{"Encodings, hashes and addresses", encodingFunctions()},
+		{"Dates and times", timeFunctions()},
+		{"Intervals and buckets", intervalFunctions()},
+		{"Arrays", arrayFunctions()},
+		{"Maps and structs", recordFunctions()},
+		{"JSON", jsonFunctions()},
 	}
 }
 
@@ -91,7 +100,7 @@ func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 		return nil, fmt.Errorf("wrong number of arguments (%d) for %s(%s)", len(args), name, f.parameters)
 	}
 	canonical, _, _ := strings.Cut(f.names, " ")
-	s := site{env: env, name: canonical, args: append([]*Expr(nil), args...)}
+	s := site{env: env, name: canonical, spelt: name, args: append([]*Expr(nil), args...)}
 	e := f.bind(&s)
 	if s.err != nil {
 		return nil, fmt.Errorf("%s: %w", name, s.err)
@@ -102,10 +111,11 @@ func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 // site is a call being bound. It keeps its first error, and after one its
 // methods return stand-ins, so that a binder reads straight through.
 type site struct {
-	env  *Env
-	name string
-	args []*Expr
-	err  error
+	env   *Env
+	name  string // What the call will be named.
+	spelt string // The name as the caller gave it.
+	args  []*Expr
+	err   error
 }
 
 func (s *site) fail(format string, args ...any) *Expr {

@@ -64,9 +64,7 @@ func heldAlike(from, to column.Type) bool {
 		return from.Kind != column.LargeInt && scale == int(to.Scale) && whole+scale <= int(to.Precision)
 	case from.Kind == column.DateTime && to.Kind == column.DateTime:
 		return from.Scale <= to.Scale
-	case from.Layout() == column.BytesLayout && to.Kind.IsText():
-		return from.Kind != column.Varbinary && from.MaxBytes() <= to.MaxBytes()
-	case from.Layout() == column.BytesLayout && to.Kind == column.Varbinary:
+	case from.Kind.IsText() && to.Kind.IsText(), (from.Kind.IsText() || from.Kind == column.Varbinary) && to.Kind == column.Varbinary:
 		return from.MaxBytes() <= to.MaxBytes()
 	default:
 		return from.Equal(to)
@@ -112,13 +110,14 @@ func CommonType(a, b column.Type) (column.Type, error) {
 }
 
 // ComparisonType returns the type in which values of a and b are compared.
-// Text is read as whatever it is compared with.
+// Text and JSON are read as whatever they are compared with.
 func ComparisonType(a, b column.Type) (column.Type, error) {
-	if b.Kind.IsText() {
+	isRead := func(t column.Type) bool { return t.Kind.IsText() || t.Kind == column.JSON }
+	if isRead(b) {
 		a, b = b, a
 	}
 	switch {
-	case !a.Kind.IsText() || b.Kind == column.Null || b.Layout() == column.BytesLayout:
+	case !isRead(a) || b.Kind == column.Null || b.Layout() == column.BytesLayout:
 		return CommonType(a, b)
 	case b.Kind.IsNumber():
 		return double, nil

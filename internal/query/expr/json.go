@@ -1,0 +1,278 @@
+package expr
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/go-faster/jx"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/format/jsonpath"
+)
+
+var jsonType = column.Of(column.JSON)
+
+func jsonFunctions() []function {
+	as := func(t column.Type) binder {
+		return func(s *site) *Expr { return s.keep(s.env.TryCast(s.call("json_extract", s.args...), t)) }
+	}
+	return []function{
+		{"json_extract jsonb_extract", "json, path, ...", "`json -> path`: the JSON at a path such as `$.a[0]`, or NULL. Several paths, `.*` or `[*]` give an array.", bindJSONExtract},
+		{"json_extract_string jsonb_extract_string get_json_string get_json_object", "json, path", "`json ->> path`: the same as text, without quotes.", as(text)},
+		{"json_extract_bigint json_extract_int get_json_bigint get_json_int", "json, path", "The same as a BIGINT, or NULL if it is not one.", as(bigint)},
+		{"json_extract_double get_json_double", "json, path", "The same as a DOUBLE.", as(double)},
+		{"json_extract_bool", "json, path", "The same as a BOOLEAN.", as(boolean)},
+		{"json_exists_path jsonb_exists_path", "json, path", "Whether there is anything at the path.", func(s *site) *Expr {
+			return s.call("if", Or(IsNull(s.args[0]), IsNull(s.args[1])), Null(boolean), Not(IsNull(s.call("json_extract", s.args...))))
+		}},
+		{"json_type jsonb_type", "json[, path]", "`object`, `array`, `string`, `int`, `double`, `bool` or `null`.", atPath(text, eachText(appendJSONType))},
+		{"json_length", "json[, path]", "The number of members or items; 1 for anything else.", atPath(integer, func(f *frame) {
+			f.ints(func(i int) (n int64) {
+				value := f.args[0].Bytes(i)
+				eachPart(value, func(_, _ []byte) bool { n++; return true })
+				return n + bit(!isContainer(value))
+			})
+		})},
+		{"json_keys", "json[, path]", "An array of an object's keys, or NULL.", atPath(column.ArrayOf(text), func(f *frame) {
+			f.lists(func(items *column.Vector, i int) {
+				if value := f.args[0].Bytes(i); value[0] != '{' {
+					f.setNull(i)
+				} else {
+					eachPart(value, func(key, _ []byte) bool {
+						f.scratch = column.AppendUnescaped(f.scratch[:0], key)
+						items.AppendBytes(f.scratch)
+						return true
+					})
+				}
+			})
+		})},
+		{"json_valid", "s", "Whether text is JSON.", overBytes(boolean, func(f *frame) {
+			f.ints(func(i int) int64 { return bit(jx.Valid(f.args[0].Bytes(i))) })
+		})},
+		{"json_parse jsonb_parse", "s", "Text as JSON. Bad text is an error.", func(s *site) *Expr { return s.cast(s.args[0], jsonType) }},
+		{"json_parse_error_to_null", "s", "The same, but bad text gives NULL.", func(s *site) *Expr { return s.json(0) }},
+		{"to_json", "x", "Any value as JSON. Text becomes a JSON string.", func(s *site) *Expr {
+			return s.build(jsonType, implementation{cost: 4 * costOfCall, run: func(f *frame) {
+				f.texts(func(dst []byte, i int) []byte { return column.AppendJSON(dst, f.args[0], i) })
+			}})
+		}},
+		{"json_array", "[x, ...]", "A JSON array.", func(s *site) *Expr { return s.nested(jsonType, writeJSON("[]", ",")) }},
+		{"json_object", "[key, value, ...]", "A JSON object.", func(s *site) *Expr {
+			if len(s.args)%2 != 0 {
+				return s.fail("a key has no value")
+			}
+			for _, key := range s.every(0, 2) {
+				*key = s.cast(*key, text)
+			}
+			return s.nested(jsonType, writeJSON("{}", ":,"))
+		}},
+		{"json_quote", "s", "Text in double quotes, escaped.", fixed(text, eachText(column.AppendJSONString), text)},
+		{"json_unquote", "s", "The text of a JSON string; anything else as it is.", overBytes(text, eachText(func(dst, s []byte) []byte {
+			if len(s) > 1 && s[0] == '"' && s[len(s)-1] == '"' && jx.Valid(s) {
+				return column.AppendUnescaped(dst, s[1:len(s)-1])
+			}
+			return append(dst, s...)
+		}))},
+	}
+}
+
+// json makes argument i JSON, and returns it. Text that is not JSON becomes NULL.
+func (s *site) json(i int) *Expr {
+	s.args[i] = s.keep(s.env.TryCast(s.args[i], jsonType))
+	return s.args[i]
+}
+
+// atPath binds a function of a JSON value, which a second argument may give a path to.
+func atPath(result column.Type, run kernel) binder {
+	return func(s *site) *Expr {
+		if s.json(0); len(s.args) > 1 {
+			s.args = []*Expr{s.call("json_extract", s.args...)}
+		}
+		return s.build(result, implementation{cost: costOfParsing, run: run})
+	}
+}
+
+// A JSON vector holds only valid, compact text, so the functions below need not check it.
+
+func isContainer(value []byte) bool { return len(value) > 1 && (value[0] == '{' || value[0] == '[') }
+
+// stringEnd returns the position after the string that opens at start.
+func stringEnd(text []byte, start int) int {
+	for at := start + 1; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			return at + 1
+		case '\\':
+			at++
+		}
+	}
+	return len(text)
+}
+
+// valueEnd returns the position of the comma or bracket after the value at start.
+func valueEnd(text []byte, start int) int {
+	for at, depth := start, 0; at < len(text); at++ {
+		switch c := text[at]; {
+		case c == '"':
+			at = stringEnd(text, at) - 1
+		case c == '{' || c == '[':
+			depth++
+		case depth == 0 && (c == ',' || c == '}' || c == ']'):
+			return at
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return len(text)
+}
+
+// eachPart visits the members of an object, with their keys still escaped, or the items of an array, while visit returns true.
+func eachPart(value []byte, visit func(key, part []byte) bool) {
+	for at := 1; isContainer(value) && at < len(value)-1; {
+		var key []byte
+		if value[0] == '{' {
+			end := stringEnd(value, at)
+			key, at = value[at+1:end-1], min(end+1, len(value))
+		}
+		end := valueEnd(value, at)
+		if !visit(key, value[at:end]) {
+			return
+		}
+		at = end + 1
+	}
+}
+
+// follow visits what lies at the end of a path.
+func (f *frame) follow(value []byte, steps []jsonpath.Step, visit func(found []byte)) {
+	if len(steps) == 0 {
+		visit(value)
+		return
+	}
+	step, index := steps[0], -1
+	if step.InArray != (value[0] == '[') {
+		return
+	}
+	eachPart(value, func(key, part []byte) bool {
+		if index++; !step.InArray && bytes.IndexByte(key, '\\') >= 0 {
+			f.scratch = column.AppendUnescaped(f.scratch[:0], key)
+			key = f.scratch
+		}
+		matches := step.Every || step.InArray && index == step.Index || !step.InArray && string(key) == step.Key
+		if matches {
+			f.follow(part, steps[1:], visit)
+		}
+		return step.Every || !matches
+	})
+}
+
+func bindJSONExtract(s *site) *Expr {
+	s.json(0)
+	s.coerce(jsonType, text)
+	for i, path := range s.args[1:] {
+		if path.Form == ConstantForm && !path.IsNull() {
+			_, err := jsonpath.Parse(s.constantText(i + 1))
+			s.keep(nil, err)
+		}
+	}
+	return s.build(jsonType, implementation{cost: costOfParsing, run: extractJSON})
+}
+
+func extractJSON(f *frame) {
+	paths := make([]struct {
+		text  []byte
+		steps []jsonpath.Step
+	}, len(f.args)-1)
+	f.texts(func(dst []byte, i int) []byte {
+		start, several := len(dst), len(paths) > 1
+		for k := range paths {
+			path := &paths[k]
+			if text := f.args[k+1].Bytes(i); len(path.text) == 0 || !bytes.Equal(text, path.text) {
+				var err error
+				if path.steps, err = jsonpath.Parse(string(text)); err != nil {
+					f.fail(i, err)
+				}
+				path.text = text
+			}
+			for _, step := range path.steps {
+				several = several || step.Every
+			}
+			f.follow(f.args[0].Bytes(i), path.steps, func(found []byte) {
+				if several {
+					dst = append(dst, ',')
+				}
+				dst = append(dst, found...)
+			})
+		}
+		if len(dst) == start {
+			f.setNull(i)
+		} else if several {
+			dst[start] = '['
+			dst = append(dst, ']')
+		}
+		return dst
+	})
+}
+
+// bindJSONElement binds json['key'] or json[n], which counts from 1 as other subscripts do.
+func bindJSONElement(s *site) *Expr {
+	inArray := isNumeric(s.args[1].Type.Kind)
+	if inArray {
+		s.coerce(jsonType, bigint)
+	} else {
+		s.coerce(jsonType, text)
+	}
+	return s.build(jsonType, implementation{cost: costOfParsing, run: func(f *frame) {
+		steps := []jsonpath.Step{{InArray: inArray}}
+		f.texts(func(dst []byte, i int) []byte {
+			if inArray {
+				steps[0].Index = int(f.args[1].Ints[i] - 1)
+			} else if key := f.args[1].Bytes(i); string(key) != steps[0].Key {
+				steps[0].Key = string(key)
+			}
+			start := len(dst)
+			if f.follow(f.args[0].Bytes(i), steps, func(found []byte) { dst = append(dst, found...) }); len(dst) == start {
+				f.setNull(i)
+			}
+			return dst
+		})
+	}})
+}
+
+func appendJSONType(dst, value []byte) []byte {
+	switch c := value[0]; {
+	case c == '{':
+		return append(dst, "object"...)
+	case c == '[':
+		return append(dst, "array"...)
+	case c == '"':
+		return append(dst, "string"...)
+	case c == 't' || c == 'f':
+		return append(dst, "bool"...)
+	case c == 'n':
+		return append(dst, "null"...)
+	case bytes.ContainsAny(value, ".eE"):
+		return append(dst, "double"...)
+	default:
+		return append(dst, "int"...)
+	}
+}
+
+var errNullKey = errors.New("a key is NULL")
+
+// writeJSON writes the arguments between brackets, with each of the separators in turn.
+func writeJSON(brackets, separators string) kernel {
+	return func(f *frame) {
+		f.texts(func(dst []byte, i int) []byte {
+			dst = append(dst, brackets[0])
+			for k, arg := range f.args {
+				if k > 0 {
+					dst = append(dst, separators[(k-1)%len(separators)])
+				}
+				if dst = column.AppendJSON(dst, arg, i); separators[k%len(separators)] == ':' && arg.IsNull(i) {
+					f.fail(i, errNullKey)
+				}
+			}
+			return append(dst, brackets[1])
+		})
+	}
+}

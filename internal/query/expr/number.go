@@ -1,0 +1,278 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/doric-db/doric/column"
+)
+
+func numberFunctions() []function {
+	constant := func(x float64) binder { return func(*site) *Expr { return Literal(double, column.Value{Float: x}) } }
+	scaled := func(factor float64) binder { return ofDouble(func(x float64) float64 { return x * factor }) }
+	return []function{
+		{"abs", "x", "The absolute value.", bindAbs},
+		{"sign", "x", "-1, 0 or 1.", func(s *site) *Expr {
+			s.numbers()
+			return s.cast(s.call("-", s.call(">", s.args[0], Int(0)), s.call("<", s.args[0], Int(0))), column.Of(column.TinyInt))
+		}},
+		{"round dround", "x[, digits]", "Rounds, halves away from zero. Negative `digits` round to tens, hundreds and so on.", bindRounding(halfAway)},
+		{"round_bankers", "x[, digits]", "Rounds, halves to even.", bindRounding(halfEven)},
+		{"floor dfloor", "x[, digits]", "Rounds down.", bindRounding(downward)},
+		{"ceil ceiling dceil", "x[, digits]", "Rounds up.", bindRounding(upward)},
+		{"truncate", "x[, digits]", "Rounds toward zero.", bindRounding(towardZero)},
+		{"pmod", "a, b", "The remainder with the sign of `b`.", func(s *site) *Expr {
+			return s.call("%", s.call("+", s.call("%", s.args...), s.args[1]), s.args[1])
+		}},
+		{"sqrt dsqrt", "x", "The square root; NULL if `x` is negative.", ofDouble(math.Sqrt)},
+		{"cbrt", "x", "The cube root.", ofDouble(math.Cbrt)},
+		{"pow power dpow fpow", "x, y", "`x` to the power `y`.", ofDoubles(math.Pow)},
+		{"exp dexp", "x", "e to the power `x`.", ofDouble(math.Exp)},
+		{"ln dlog1", "x", "The natural logarithm; NULL unless `x` is positive.", logarithm(math.Log)},
+		{"log", "x[, y]", "`ln(x)`, or the logarithm of `y` to base `x`.", func(s *site) *Expr {
+			if len(s.args) == 1 {
+				return s.call("ln", s.args...)
+			}
+			return s.call("/", s.call("log2", s.args[1]), s.call("log2", s.args[0]))
+		}},
+		{"log2", "x", "The logarithm to base 2.", logarithm(math.Log2)},
+		{"log10 dlog10", "x", "The logarithm to base 10.", logarithm(log10)},
+		{"sin", "x", "The sine.", ofDouble(math.Sin)},
+		{"cos", "x", "The cosine.", ofDouble(math.Cos)},
+		{"tan", "x", "The tangent.", ofDouble(math.Tan)},
+		{"cot", "x", "The cotangent.", func(s *site) *Expr { return s.call("/", Int(1), s.call("tan", s.args...)) }},
+		{"asin", "x", "The inverse sine; NULL outside -1 to 1.", ofDouble(math.Asin)},
+		{"acos", "x", "The inverse cosine; NULL outside -1 to 1.", ofDouble(math.Acos)},
+		{"atan", "x", "The inverse tangent.", ofDouble(math.Atan)},
+		{"atan2", "y, x", "The angle of a point.", ofDoubles(math.Atan2)},
+		{"sinh", "x", "The hyperbolic sine.", ofDouble(math.Sinh)},
+		{"cosh", "x", "The hyperbolic cosine.", ofDouble(math.Cosh)},
+		{"tanh", "x", "The hyperbolic tangent.", ofDouble(math.Tanh)},
+		{"degrees", "x", "Radians as degrees.", scaled(180 / math.Pi)},
+		{"radians", "x", "Degrees as radians.", scaled(math.Pi / 180)},
+		{"pi", "", "π.", constant(math.Pi)},
+		{"e", "", "e.", constant(math.E)},
+		{"isnan", "x", "Whether `x` is NaN.", func(s *site) *Expr {
+			return s.call("=", s.cast(s.args[0], double), constant(math.NaN())(s))
+		}},
+		{"isinf", "x", "Whether `x` is infinite.", func(s *site) *Expr {
+			return s.call("=", s.call("abs", s.cast(s.args[0], double)), constant(math.Inf(1))(s))
+		}},
+		{"rand random", "", "A random DOUBLE from 0 up to 1, for each row.", func(s *site) *Expr {
+			return s.build(double, implementation{volatile: true, run: func(f *frame) {
+				f.out.Resize(f.rows)
+				eachRow(f, f.out.Floats, func(int) float64 { return rand.Float64() })
+			}})
+		}},
+		{"bit_count", "n", "The number of ones among 64 bits.", fixed(integer, func(f *frame) {
+			f.ints(func(i int) int64 { return int64(bits.OnesCount64(uint64(f.args[0].Ints[i]))) })
+		}, bigint)},
+		{"width_bucket", "x, low, high, n", "Which of `n` equal buckets holds `x`: 0 below `low`, `n + 1` from `high` on.", func(s *site) *Expr {
+			s.coerce(double, double, double, bigint)
+			x, low, high, n := s.args[0], s.args[1], s.args[2], s.args[3]
+			bucket := s.call("floor", s.call("/", s.call("*", s.call("-", x, low), n), s.call("-", high, low)))
+			return s.call("+", s.cast(s.call("least", s.call("greatest", bucket, Int(-1)), n), bigint), Int(1))
+		}},
+	}
+}
+
+// mapFloats gives NULL where a number has no result.
+func mapFloats(f *frame, op func(float64) float64) {
+	f.out.Resize(f.rows)
+	out := f.out.Floats
+	for i, x := range f.args[0].Floats[:len(out)] {
+		if out[i] = op(x); math.IsNaN(out[i]) && !math.IsNaN(x) {
+			f.setNull(i)
+		}
+	}
+}
+
+func ofDouble(op func(float64) float64) binder {
+	return fixed(double, func(f *frame) { mapFloats(f, op) }, double)
+}
+
+func ofDoubles(op func(x, y float64) float64) binder {
+	return fixed(double, func(f *frame) {
+		f.out.Resize(f.rows)
+		eachRow(f, f.out.Floats, func(i int) float64 { return op(f.args[0].Floats[i], f.args[1].Floats[i]) })
+	}, double)
+}
+
+func logarithm(log func(float64) float64) binder {
+	return ofDouble(func(x float64) float64 {
+		if x == 0 {
+			return math.NaN()
+		}
+		return log(x)
+	})
+}
+
+// log10 is exact for powers of ten, as the library's is not.
+func log10(x float64) float64 {
+	y := math.Log10(x)
+	if whole := math.Round(y); math.Abs(y-whole) < 1e-12 && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return y
+}
+
+func bindAbs(s *site) *Expr {
+	s.numbers()
+	t := s.args[0].Type
+	switch {
+	case t.Kind.IsFloat():
+		return s.build(t, implementation{run: func(f *frame) { mapFloats(f, math.Abs) }})
+	case t.Kind < column.BigInt:
+		t = column.Of(max(t.Kind, column.TinyInt) + 1)
+	}
+	return s.build(t, implementation{run: func(f *frame) {
+		f.out.Resize(f.rows)
+		for i, x := range f.args[0].Ints {
+			if f.out.Ints[i] = max(x, -x); x == math.MinInt64 {
+				f.overflow(i)
+			}
+		}
+		for i, x := range f.args[0].Wides {
+			if x.Hi < 0 {
+				x = x.Neg()
+			}
+			if f.out.Wides[i] = x; x.Hi < 0 {
+				f.overflow(i)
+			}
+		}
+	}})
+}
+
+type rounding uint8
+
+const (
+	halfAway rounding = iota
+	halfEven
+	downward
+	upward
+	towardZero
+)
+
+func (r rounding) float(x float64) float64 {
+	switch r {
+	case halfAway:
+		return math.Round(x)
+	case halfEven:
+		return math.RoundToEven(x)
+	case downward:
+		return math.Floor(x)
+	case upward:
+		return math.Ceil(x)
+	default:
+		return math.Trunc(x)
+	}
+}
+
+// step returns what to add to a quotient that was cut toward zero, given the
+// remainder's sign and how twice its size compares with the divisor.
+func (r rounding) step(sign, half int64, odd bool) int64 {
+	switch r {
+	case halfAway:
+		return sign * bit(half >= 0)
+	case halfEven:
+		return sign * bit(half > 0 || half == 0 && odd)
+	case downward:
+		return min(sign, 0)
+	case upward:
+		return max(sign, 0)
+	default:
+		return 0
+	}
+}
+
+func bindRounding(r rounding) binder {
+	return func(s *site) *Expr {
+		s.numbers()
+		s.defaults(1, Int(0))
+		t := s.args[0].Type
+		if t.Kind.IsFloat() || s.args[1].Form != ConstantForm || s.args[1].IsNull() {
+			s.coerce(double, bigint)
+			return s.build(double, implementation{run: func(f *frame) { roundFloats(f, r) }, cost: 2 * costOfArithmetic})
+		}
+		if s.coerce(t, bigint); s.args[1].Form != ConstantForm || s.err != nil {
+			return s.fail("the number of digits is out of range")
+		}
+		whole, scale := digits(t)
+		kept := int(max(s.args[1].Value.Ints[0], int64(scale-column.MaxPrecision)))
+		switch {
+		case kept >= scale:
+			return s.args[0]
+		case t.Kind == column.Decimal:
+			t = column.DecimalOf(min(max(whole, -kept)+1+max(kept, 0), column.MaxPrecision), max(kept, 0))
+		default:
+			t = column.Of(max(t.Kind, column.BigInt))
+		}
+		return s.build(t, implementation{run: roundExact(r, scale-kept, t, max(-kept, 0)), cost: 4 * costOfArithmetic})
+	}
+}
+
+func roundFloats(f *frame, r rounding) {
+	f.out.Resize(f.rows)
+	out := f.out.Floats
+	digits, factor := int64(0), 1.0
+	for i, x := range f.args[0].Floats[:len(out)] {
+		if wanted := f.args[1].Ints[i]; wanted != digits {
+			digits, factor = wanted, math.Pow10(int(min(max(wanted, -max(wanted, -308)), 308)))
+		}
+		switch {
+		case digits == 0:
+			out[i] = r.float(x)
+		case digits < 0:
+			out[i] = r.float(x/factor) * factor
+		case !(math.Abs(x*factor) < 1<<53) || math.Round(x*factor)/factor == x: // It has no more digits than that.
+			out[i] = x
+		default:
+			out[i] = r.float(x*factor) / factor
+		}
+	}
+}
+
+// roundExact drops digits from unscaled numbers, and then appends zeros.
+func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
+	divisor := column.Pow10(dropped)
+	low, high := t.ExactRange()
+	return func(f *frame) {
+		in := f.args[0]
+		if zeros == 0 && len(in.Ints) > 0 && t.Layout() == column.IntLayout {
+			f.out.Resize(f.rows)
+			by := newDivisor(divisor.Lo)
+			for i, x := range in.Ints {
+				quotient, rest := by.divide(uint64(max(x, -x)))
+				sign := x>>63 | 1
+				f.out.Ints[i] = int64(quotient)*sign + r.step(sign*bit(rest != 0), int64(2*rest-divisor.Lo), quotient&1 != 0)
+			}
+			return
+		}
+		f.exacts(func(i int) column.Int128 {
+			quotient, rest := in.Exact(i).QuoRem(divisor)
+			sign := int64(rest.Sign())
+			if sign < 0 {
+				rest = rest.Neg()
+			}
+			toNext, _ := divisor.Sub(rest)
+			result, fits := quotient.AddInt(r.step(sign, int64(rest.Compare(toNext)), quotient.Lo&1 != 0)).Rescale(0, zeros)
+			if !fits || result.Compare(low) < 0 || result.Compare(high) > 0 {
+				f.overflow(i)
+			}
+			return result
+		})
+	}
+}
+
+// divisor divides many numbers by one, multiplying instead.
+type divisor struct{ value, reciprocal uint64 }
+
+func newDivisor(value uint64) divisor { return divisor{value, math.MaxUint64 / value} }
+
+// divide takes an x of at most 2^63, for which the product is never more than one short.
+func (d divisor) divide(x uint64) (quotient, rest uint64) {
+	quotient, _ = bits.Mul64(x, d.reciprocal)
+	quotient += uint64(bit(x-quotient*d.value >= d.value))
+	return quotient, x - quotient*d.value
+}
