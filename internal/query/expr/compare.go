@@ -133,8 +133,10 @@ func (s *site) locate(x, constant *Expr) (*Expr, place, bool) {
 	case t.Kind == column.Boolean && kind.IsText():
 		return x, place{value: value(t)}, true
 	default:
-		constant = s.asNumber(constant)
-		return x, locateExact(t, constant.Value), s.err == nil
+		if constant = s.asNumber(constant); s.err != nil {
+			return nil, place{}, false
+		}
+		return x, locateExact(t, constant.Value), true
 	}
 }
 

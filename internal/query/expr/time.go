@@ -88,7 +88,7 @@ func (s *site) time(i int) *Expr {
 		_, err := Evaluate(e)
 		s.keep(nil, err)
 	}
-	if e.Form == ConstantForm {
+	if given.Form == ConstantForm && e.Form == ConstantForm {
 		scale := 0
 		for e.Value.Ints[0]%column.TimeUnit(scale) != 0 {
 			scale++

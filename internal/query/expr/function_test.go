@@ -1,0 +1,215 @@
+package expr
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/columntest"
+)
+
+var (
+	update = flag.Bool("update", false, "rewrite the tables of docs/functions.md")
+	rounds = flag.Int("rounds", 12, "calls of each function to check")
+)
+
+// randomArgument returns a column, which it adds to the batch, or a constant.
+func randomArgument(r *rand.Rand, in *column.Batch) *Expr {
+	if r.IntN(4) == 0 {
+		words := []string{"a%", "%b_", "(a|b)+", "$.a", "$[*]", "hour", "month", "%Y-%m-%d %T", "%b %e", "256", "+08:00", "Europe/Oslo", "QUERY", "a", "2024-02-29"}
+		return []*Expr{Text(words[r.IntN(len(words))]), Text(words[r.IntN(len(words))]), Int(r.Int64N(9) - 2), Null(column.Type{})}[r.IntN(4)]
+	}
+	likely := []column.Type{text, text, column.Of(column.TinyInt), timestamp, column.ArrayOf(text), column.ArrayOf(integer), column.MapOf(text, integer)}
+	t := columntest.RandomType(r, 2)
+	if r.IntN(2) == 0 {
+		t = likely[r.IntN(len(likely))]
+	}
+	in.Columns = append(in.Columns, columntest.Random(r, t, in.Rows))
+	return Column(len(in.Columns)-1, t, "")
+}
+
+// checkEvaluation requires the same well-formed values from a call on constants, on flat columns and on coded ones.
+func checkEvaluation(t *testing.T, env *Env, name string, args []*Expr, in *column.Batch) (evaluated bool) {
+	t.Helper()
+	e, err := env.Call(name, args...)
+	if err != nil {
+		return false
+	}
+	ev := NewEvaluator(e)
+	var good []uint32
+	var want []string
+	for i := range in.Rows {
+		v, err := ev.Eval(in.Slice(i, i+1))
+		if err != nil {
+			continue
+		}
+		good, want = append(good, uint32(i)), append(want, columntest.Texts(v)[0])
+		constants := slices.Clone(args)
+		for k, arg := range args {
+			constants[k] = arg.Replace(func(part *Expr) *Expr {
+				if part.Form != ColumnForm {
+					return nil
+				}
+				return Constant(in.Columns[part.Column].Slice(i, i+1).Clone())
+			})
+		}
+		// A constant may choose another type, or be refused sooner.
+		if folded, err := env.Call(name, constants...); err == nil && folded.Type.Equal(e.Type) && !e.Volatile() {
+			if v, err = Evaluate(folded); err == nil && (v.Check() != nil || columntest.Texts(v)[0] != want[len(want)-1]) {
+				t.Fatalf("%s of %q gives %q (%v), but %q on columns of %s", name, constants, columntest.Texts(v), v.Check(), want[len(want)-1], in.Types())
+			}
+		}
+	}
+	if len(good) == 0 {
+		return false
+	}
+	flat, coded := column.NewBatch(in.Types()), &column.Batch{Rows: len(good)}
+	flat.AppendRows(in, good)
+	for _, v := range in.Columns {
+		picked := column.NewVector(v.Type)
+		picked.Gather(columntest.Coded(v), good) // The entries that fail stay in the dictionary.
+		coded.Columns = append(coded.Columns, picked)
+	}
+	for _, batch := range []*column.Batch{flat, coded, coded, flat} {
+		v, err := ev.Eval(batch)
+		if err == nil {
+			err = v.Check()
+		}
+		if err != nil || !v.Type.Equal(e.Type) || !e.Volatile() && !slices.Equal(columntest.Texts(v), want) {
+			t.Fatalf("%s on %s: %v\n got %q\nwant %q", e, in.Types(), err, columntest.Texts(v), want)
+		}
+	}
+	if e.Type.Kind == column.Boolean {
+		checkNarrowing(t, e, in, good, want)
+	}
+	return true
+}
+
+// checkNarrowing filters the good rows from among ones that would raise errors.
+func checkNarrowing(t *testing.T, e *Expr, in *column.Batch, good []uint32, want []string) {
+	t.Helper()
+	coded := &column.Batch{Rows: in.Rows}
+	for _, v := range in.Columns {
+		coded.Columns = append(coded.Columns, columntest.Coded(v))
+	}
+	for truth, condition := range map[string]*Expr{"1": e, "0": Not(e)} {
+		ev := NewEvaluator(condition)
+		exact, rest, hints := Split(Conjuncts(condition))
+		for way, narrow := range []func(column.Mask) error{
+			func(mask column.Mask) error { return ev.Narrow(in, mask) },
+			func(mask column.Mask) error { return ev.Narrow(coded, mask) },
+			func(mask column.Mask) error { return ev.NarrowBlock(&column.BatchBlock{Batch: coded}, mask) },
+			func(mask column.Mask) error {
+				for _, p := range append(exact, hints...) {
+					p.Apply(in.Columns[p.Column], mask)
+				}
+				return NewEvaluator(And(rest...)).Narrow(in, mask)
+			},
+		} {
+			mask, expected := make(column.Mask, (in.Rows+63)/64), []uint32(nil)
+			for k, row := range good {
+				if mask.Add(int(row)); want[k] == truth {
+					expected = append(expected, row)
+				}
+			}
+			if err := narrow(mask); err != nil || !slices.Equal(mask.AppendRows(nil), expected) {
+				t.Fatalf("%s on %s, way %d: kept %v (%v), want %v", condition, in.Types(), way, mask.AppendRows(nil), err, expected)
+			}
+		}
+	}
+}
+
+func TestEveryFunctionIsWellFormed(t *testing.T) {
+	env := &Env{Zone: time.FixedZone("", 3600), Now: time.Unix(1e9, 0)}
+	for _, family := range families() {
+		for _, f := range family.functions {
+			t.Run(f.names, func(t *testing.T) { checkFunction(t, env, f) })
+		}
+	}
+}
+
+func checkFunction(t *testing.T, env *Env, f function) {
+	r := rand.New(rand.NewPCG(uint64(*rounds), column.HashBytes([]byte(f.names))))
+	names := strings.Fields(f.names)
+	grows := slices.Contains([]string{"repeat", "space", "lpad", "rpad", "array_range"}, names[0])
+	least, most := f.arity()
+	checked := 0
+	for try := 0; checked < *rounds && try < 300**rounds; try++ {
+		in := &column.Batch{Rows: 1 + r.IntN(70)}
+		args := make([]*Expr, least+r.IntN(min(most-least, 3)+1))
+		for i := range args {
+			args[i] = randomArgument(r, in)
+		}
+		if !grows || !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind > column.TinyInt && e.Type.Kind != column.String }) {
+			checked += int(bit(checkEvaluation(t, env, names[r.IntN(len(names))], args, in)))
+		}
+	}
+	if checked == 0 {
+		t.Error("no call was evaluated")
+	}
+}
+
+func TestRandomConditions(t *testing.T) {
+	r, env := rand.New(rand.NewPCG(uint64(*rounds), 2)), &Env{}
+	names := []string{"and", "or", "not", "if", "coalesce", "=", "<", ">=", "<=>", "in", "isnull", "+", "*", "like", "concat", "date", "year"}
+	var grow func(in *column.Batch, depth int) *Expr
+	grow = func(in *column.Batch, depth int) *Expr {
+		for depth > 0 && r.IntN(5) > 0 {
+			args := []*Expr{grow(in, depth-1), grow(in, depth-1), grow(in, 0)}
+			if e, err := env.Call(names[r.IntN(len(names))], args[:1+r.IntN(3)]...); err == nil {
+				return e
+			}
+		}
+		i := r.IntN(len(in.Columns))
+		if r.IntN(3) == 0 {
+			return Constant(columntest.Random(r, in.Columns[i].Type, 1))
+		}
+		return Column(i, in.Columns[i].Type, "")
+	}
+	for range 60 * *rounds {
+		in := &column.Batch{Rows: 1 + r.IntN(130)}
+		for range 1 + r.IntN(3) {
+			in.Columns = append(in.Columns, columntest.Random(r, columntest.RandomType(r, 0), in.Rows))
+		}
+		checkEvaluation(t, env, names[r.IntN(5)], []*Expr{grow(in, 2), grow(in, 2), grow(in, 1)}, in)
+	}
+}
+
+func TestManualListsEveryFunction(t *testing.T) {
+	const path, marker = "../../../docs/functions.md", "<!-- The rest is written by: go test ./internal/query/expr -run Manual -update -->\n"
+	var tables strings.Builder
+	for _, family := range families() {
+		fmt.Fprintf(&tables, "\n## %s\n\n| Function | Also | Result |\n| --- | --- | --- |\n", family.title)
+		for _, f := range family.functions {
+			names := strings.Fields(f.names)
+			others := ""
+			if len(names) > 1 {
+				others = "`" + strings.Join(names[1:], "`, `") + "`"
+			}
+			call := names[0] + "(" + f.parameters + ")"
+			if left, right, binary := strings.Cut(f.parameters, ", "); binary && (names[0][0] < 'a' || names[0] == "|" || names[0] == "div") {
+				call = left + " " + strings.ReplaceAll(names[0], "|", `\|`) + " " + right
+			}
+			fmt.Fprintf(&tables, "| `%s` | %s | %s |\n", call, others, f.doc)
+		}
+	}
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	introduction, old, _ := strings.Cut(string(page), marker)
+	if *update {
+		err = os.WriteFile(path, []byte(introduction+marker+tables.String()), 0o644)
+	} else if old != tables.String() {
+		t.Error("docs/functions.md is out of date: run this test with -update")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
