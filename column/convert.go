@@ -82,6 +82,8 @@ func (c *Converter) choose() func(src *Vector) *Vector {
 		return c.timeConversion()
 	case from.IsTime() && to.IsNumber() && c.Cast:
 		return c.byRow(c.timeAsDigits)
+	case isBytes(to) && c.to.Length == 0 && !from.IsNested():
+		return c.printScalars
 	case isBytes(to), from.IsInteger() && to.IsTime():
 		return c.byRow(c.throughText)
 	case from.IsNested() && from == to:
@@ -159,6 +161,19 @@ func (c *Converter) allNull(src *Vector) *Vector {
 func (c *Converter) throughText(src *Vector, i int) error {
 	c.text = AppendText(c.text[:0], src, i)
 	return c.appendText(c.out, c.text)
+}
+
+// printScalars is throughText for values whose text is sure to fit.
+func (c *Converter) printScalars(src *Vector) *Vector {
+	out := c.begin(src)
+	for i := range out.Spans {
+		start := len(out.Data)
+		if !src.IsNull(i) {
+			out.Data = AppendText(out.Data, src, i)
+		}
+		out.Spans[i] = Span{uint32(start), uint32(len(out.Data))}
+	}
+	return out
 }
 
 func (c *Converter) printJSON(src *Vector, i int) error {

@@ -1,6 +1,10 @@
 package column
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/doric-db/doric/column/simd"
+)
 
 func (c *Converter) timeConversion() func(src *Vector) *Vector {
 	each := func(f func(int64) (int64, error)) func(src *Vector) *Vector {
@@ -8,7 +12,7 @@ func (c *Converter) timeConversion() func(src *Vector) *Vector {
 	}
 	switch {
 	case c.from.Kind == Date:
-		return each(func(days int64) (int64, error) { return days * MicrosPerDay, nil })
+		return c.midnightsOf
 	case c.to.Kind == Date && c.Cast:
 		return c.datesOf
 	case c.to.Kind == Date:
@@ -27,11 +31,16 @@ func (c *Converter) timeConversion() func(src *Vector) *Vector {
 	}
 }
 
-func (c *Converter) datesOf(src *Vector) *Vector {
+func (c *Converter) midnightsOf(src *Vector) *Vector {
 	dst := c.begin(src).Ints[:len(src.Ints)]
-	for i, micros := range src.Ints {
-		dst[i] = DateOf(micros)
+	for i, days := range src.Ints {
+		dst[i] = days * MicrosPerDay
 	}
+	return c.out
+}
+
+func (c *Converter) datesOf(src *Vector) *Vector {
+	simd.NewDivisor(MicrosPerDay).Quotients(c.begin(src).Ints, src.Ints)
 	return c.out
 }
 

@@ -2,9 +2,9 @@ package expr
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 func operators() []function {
@@ -105,15 +105,15 @@ func intOperands(f *frame) (x, y, out []int64) {
 
 func intKernel(op string, y *Expr) kernel {
 	if (op == "div" || op == "%") && y.Form == ConstantForm && !y.IsNull() && y.Value.Ints[0] > 0 {
-		return divideByConstant(newDivisor(uint64(y.Value.Ints[0])), op == "%")
+		return divideByConstant(simd.NewDivisor(y.Value.Ints[0]), op == "%")
 	}
 	switch op {
 	case "+":
-		return addInts
+		return checked(simd.AddInts, column.Int128.Add)
 	case "-":
-		return subtractInts
+		return checked(simd.SubtractInts, column.Int128.Sub)
 	case "*":
-		return multiplyInts
+		return checked(simd.MultiplyInts, column.Int128.Mul)
 	case "div":
 		return divideInts
 	default:
@@ -121,62 +121,39 @@ func intKernel(op string, y *Expr) kernel {
 	}
 }
 
-// The integer kernels gather signs of overflow without branching, and look for the row only if there is one.
-
-func addInts(f *frame) {
-	x, y, out := intOperands(f)
-	var wrapped int64
-	for i := range out {
-		sum := x[i] + y[i]
-		out[i], wrapped = sum, wrapped|(x[i]^sum)&(y[i]^sum)
-	}
-	if wrapped < 0 {
-		findOverflow(f, column.Int128.Add)
-	}
-}
-
-func subtractInts(f *frame) {
-	x, y, out := intOperands(f)
-	var wrapped int64
-	for i := range out {
-		difference := x[i] - y[i]
-		out[i], wrapped = difference, wrapped|(x[i]^y[i])&(x[i]^difference)
-	}
-	if wrapped < 0 {
-		findOverflow(f, column.Int128.Sub)
-	}
-}
-
-func multiplyInts(f *frame) {
-	x, y, out := intOperands(f)
-	var xBits, yBits int64
-	for i := range out {
-		a, b := x[i], y[i]
-		out[i], xBits, yBits = a*b, xBits|(a^a>>63), yBits|(b^b>>63)
-	}
-	if bits.Len64(uint64(xBits))+bits.Len64(uint64(yBits)) > 62 {
-		findOverflow(f, column.Int128.Mul)
-	}
-}
-
-func findOverflow(f *frame, op func(x, y column.Int128) (column.Int128, bool)) {
-	for i, got := range f.out.Ints {
-		if want, _ := op(f.args[0].Exact(i), f.args[1].Exact(i)); want != column.Widen(got) {
-			f.overflow(i)
+// checked looks for the row that overflowed only if the kernel suspects one.
+func checked(compute func(dst, x, y []int64) bool, exact func(x, y column.Int128) (column.Int128, bool)) kernel {
+	return func(f *frame) {
+		x, y, out := intOperands(f)
+		if !compute(out, x, y) {
+			return
+		}
+		for i, got := range out {
+			if want, _ := exact(column.Widen(x[i]), column.Widen(y[i])); want != column.Widen(got) {
+				f.overflow(i)
+			}
 		}
 	}
 }
 
-func divideByConstant(by divisor, wantRest bool) kernel {
+// divideByConstant rounds down, and then mends the negative rows, which SQL cuts toward zero.
+func divideByConstant(by simd.Divisor, wantRest bool) kernel {
 	return func(f *frame) {
 		x, _, out := intOperands(f)
+		if wantRest {
+			by.Remainders(out, x)
+		} else {
+			by.Quotients(out, x)
+		}
+		if least, _ := simd.MinMaxInts(x); least >= 0 {
+			return
+		}
 		for i := range out {
-			sign := x[i] >> 63
-			result, rest := by.divide(uint64(x[i] ^ sign - sign))
 			if wantRest {
-				result = rest
+				out[i] -= by.Value * bit(x[i] < 0 && out[i] != 0)
+			} else {
+				out[i] += bit(x[i] < 0 && out[i]*by.Value != x[i])
 			}
-			out[i] = int64(result) ^ sign - sign
 		}
 	}
 }

@@ -27,7 +27,9 @@ func logLines(b *testing.B) (fields []column.Field, in *column.Batch) {
 		}
 		fields, in.Columns = append(fields, column.Field{Name: name, Type: t}), append(in.Columns, v)
 	}
-	word := func() string { return []string{"cache", "miss", "timeout", "upstream", "ok", "retry", "served", "slow"}[r.IntN(8)] }
+	word := func() string {
+		return []string{"cache", "miss", "timeout", "upstream", "ok", "retry", "served", "slow"}[r.IntN(8)]
+	}
 	add("i", column.Of(column.Int), func() any { return r.IntN(1000) })
 	add("j", column.Of(column.BigInt), func() any { return r.IntN(1000) })
 	add("n", column.Of(column.Int), func() any { return []any{"", r.IntN(1000)}[r.IntN(2)] })

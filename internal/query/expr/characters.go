@@ -8,25 +8,27 @@ import (
 	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Text is UTF-8, so a character is a byte that is not a continuation. These work on eight bytes at a time.
 
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x80 * lowBits
-)
+const highBits = 0x8080808080808080
 
 func countCharacters(s []byte) int {
+	continuations := func(word uint64) int { return bits.OnesCount64(word &^ (word << 1) & highBits) }
 	n := len(s)
+	if len(s) < 8 {
+		for _, c := range s {
+			n -= continuations(uint64(c))
+		}
+		return n
+	}
+	last := binary.LittleEndian.Uint64(s[len(s)-8:])
 	for ; len(s) >= 8; s = s[8:] {
-		word := binary.LittleEndian.Uint64(s)
-		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
+		n -= continuations(binary.LittleEndian.Uint64(s))
 	}
-	for _, c := range s {
-		n -= int(bit(!utf8.RuneStart(c)))
-	}
-	return n
+	return n - continuations(last>>(64-8*len(s)))
 }
 
 // skipForward returns where the first n characters end.
@@ -72,7 +74,7 @@ func changeCase(first byte, library func([]byte) []byte) kernel {
 		}
 		if int(hi-lo) <= 2*total {
 			out.Resize(f.rows)
-			if out.Data = append(out.Data, in.Data[lo:hi]...); flipLetters(out.Data, first) {
+			if out.Data = column.Sized(out.Data, int(hi-lo)); simd.FlipLetters(out.Data, in.Data[lo:hi], first) {
 				for i, span := range in.Spans {
 					out.Spans[i] = column.Span{Start: span.Start - lo, End: span.End - lo}
 				}
@@ -81,28 +83,12 @@ func changeCase(first byte, library func([]byte) []byte) kernel {
 		}
 		f.texts(func(dst []byte, i int) []byte {
 			start := len(dst)
-			if dst = append(dst, in.Bytes(i)...); flipLetters(dst[start:], first) {
+			if dst = append(dst, in.Bytes(i)...); simd.FlipLetters(dst[start:], dst[start:], first) {
 				return dst
 			}
 			return append(dst[:start], library(in.Bytes(i))...)
 		})
 	}
-}
-
-// flipLetters changes the case of the 26 letters from first on, and reports whether all of s is ASCII.
-func flipLetters(s []byte, first byte) bool {
-	var seen uint64
-	fromFirst, pastLast := uint64(0x80-first)*lowBits, uint64(0x80-first-26)*lowBits
-	for ; len(s) >= 8; s = s[8:] {
-		word := binary.LittleEndian.Uint64(s)
-		seen |= word
-		binary.LittleEndian.PutUint64(s, word^((word+fromFirst)&^(word+pastLast)&highBits)>>2)
-	}
-	for i, c := range s {
-		seen |= uint64(c)
-		s[i] ^= byte(bit(c-first < 26)) << 5
-	}
-	return seen&highBits == 0
 }
 
 func appendCapitalised(dst, s []byte) []byte {

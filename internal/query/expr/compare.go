@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"math/big"
@@ -50,7 +49,7 @@ func bindComparison(s *site) *Expr {
 	s.args[0], s.args[1] = s.cast(x, t), s.cast(y, t)
 	op := s.name
 	return s.build(boolean, implementation{seesNulls: op == "<=>", filter: func() func(*frame, column.Mask) {
-		return func(f *frame, mask column.Mask) { compareVectors(op, f.args[0], f.args[1], mask) }
+		return newComparer(op).narrow
 	}})
 }
 
@@ -266,55 +265,4 @@ func bindIn(s *site) *Expr {
 		others = append([]*Expr{oneOf(bare, values)}, others...)
 	}
 	return Or(others...)
-}
-
-// compareVectors removes from mask the rows where x op y does not hold.
-func compareVectors(op string, x, y *column.Vector, mask column.Mask) {
-	if op[0] == '>' {
-		op, x, y = mirrored(op), y, x
-	}
-	less, equal, greater := op != "=" && op != "<=>", strings.Contains(op, "="), op == "<>"
-	switch layout := x.Type.Layout(); {
-	case op == "<=>" && len(x.Nulls)+len(y.Nulls) > 0:
-	case layout == column.IntLayout:
-		compareInts(x.Ints, y.Ints, less, equal, greater, mask)
-		return
-	case layout == column.FloatLayout:
-		compareFloats(x.Floats, y.Floats, less, equal, greater, mask)
-		return
-	case layout == column.BytesLayout && less == greater:
-		mask.Keep(func(i int) bool { return bytes.Equal(x.Bytes(i), y.Bytes(i)) == equal })
-		return
-	}
-	mask.Keep(func(i int) bool {
-		c := column.Compare(x, i, y, i)
-		return less && c < 0 || equal && c == 0 || greater && c > 0
-	})
-}
-
-// compareInts keeps the rows whose order is one of those wanted.
-func compareInts(x, y []int64, less, equal, greater bool, mask column.Mask) {
-	for w := range mask {
-		if mask[w] == 0 {
-			continue
-		}
-		var below, above uint64
-		xs := x[w*64 : min(w*64+64, len(x))]
-		for i, b := range y[w*64:][:len(xs)] {
-			below |= uint64(bit(xs[i] < b)) << (i & 63)
-			above |= uint64(bit(xs[i] > b)) << (i & 63)
-		}
-		mask[w] &= below&uint64(-bit(less)) | above&uint64(-bit(greater)) | ^(below|above)&uint64(-bit(equal))
-	}
-}
-
-func compareFloats(x, y []float64, less, equal, greater bool, mask column.Mask) {
-	var xRanks, yRanks [64]int64
-	for w := range mask {
-		n := min(64, len(x)-w*64)
-		for i := range n {
-			xRanks[i], yRanks[i] = column.FloatRank(x[w*64+i]), column.FloatRank(y[w*64+i])
-		}
-		compareInts(xRanks[:n], yRanks[:n], less, equal, greater, mask[w:w+1])
-	}
 }

@@ -176,19 +176,29 @@ func (ev *Evaluator) copyBranches() {
 		out.Dict, out.Codes = labels, append(out.Codes, picks...)
 		return
 	}
-	for k, b := range ev.branches {
-		eachIn(b.rows, func(i int) { picks[i] = uint32(k) })
-	}
 	if out.Type.Kind.IsNested() {
+		for k, b := range ev.branches {
+			eachIn(b.rows, func(i int) { picks[i] = uint32(k) })
+		}
 		f.appends(func(out *column.Vector, i int) { out.AppendRow(ev.branches[picks[i]].value, i) })
 		return
 	}
-	f.texts(func(dst []byte, i int) []byte {
-		if v := ev.branches[picks[i]].value; !v.IsNull(i) {
-			return append(dst, v.Bytes(i)...)
+	out.Resize(f.rows)
+	for _, b := range ev.branches {
+		v, start := b.value.Uncoded(&ev.uncoded[b.arg]), len(out.Data)
+		if ev.args[b.arg].expr.Form == ConstantForm {
+			out.Data = append(out.Data, v.Bytes(0)...)
+			span := column.Span{Start: uint32(start), End: uint32(len(out.Data))}
+			eachIn(b.rows, func(i int) { out.Spans[i] = span })
+			continue
 		}
-		return dst
-	})
+		eachIn(b.rows, func(i int) {
+			if start = len(out.Data); start <= maxBatchBytes || f.fits(i, 0) {
+				out.Data = appendSpan(out.Data, v.Data, v.Spans[i])
+				out.Spans[i] = column.Span{Start: uint32(start), End: uint32(len(out.Data))}
+			}
+		})
+	}
 }
 
 // constantLabels returns the dictionary of a CASE whose values are all text constants, or nil.

@@ -48,57 +48,65 @@ func bindExactArithmetic(s *site) *Expr {
 	t := exactResultType(op, x, y)
 	common, _ := CommonType(x, y)
 	narrow := x.Layout() == column.IntLayout && y.Layout() == column.IntLayout
-	run := exactKernel(op, int(x.Scale), int(y.Scale), t)
-	switch {
-	case (op == "+" || op == "-") && t.Layout() == column.IntLayout:
+	m := implementation{run: exactKernel(op, int(x.Scale), int(y.Scale), t)}
+	switch sums := op == "+" || op == "-"; {
+	case sums && t.Layout() == column.IntLayout:
 		s.coerce(t)
-		run = intKernel(op, s.args[1])
+		m.run = intKernel(op, s.args[1])
 	case (op == "div" || op == "%") && common.Layout() == column.IntLayout && t.Layout() == column.IntLayout:
 		s.coerce(common)
-		run = intKernel(op, s.args[1])
+		m.run = intKernel(op, s.args[1])
 	case op == "*" && t.Layout() == column.IntLayout:
-		run = multiplyInts
+		m.run = intKernel(op, s.args[1])
 	case op == "*" && narrow:
-		run = multiplyIntsToWide
-	case op == "*" && t.Scale == x.Scale+y.Scale:
-		run = withSmallProducts(run)
+		m.run, m.unrounded = multiplyIntsToWide, true
+	case op == "*" && t.Scale == x.Scale+y.Scale, sums && t.Scale == common.Scale:
+		m.unrounded = true
+	case op == "/":
+		m.run, m.cost = withSmallQuotients(m.run, int(t.Scale+y.Scale)-int(x.Scale)), costOfCall
 	default:
-		return s.build(t, implementation{run: run, cost: costOfCall})
+		m.cost = costOfCall
 	}
-	return s.build(t, implementation{run: run})
-}
-
-func wideProduct(x, y int64) column.Int128 {
-	hi, lo := bits.Mul64(uint64(x), uint64(y))
-	return column.Int128{Lo: lo, Hi: int64(hi) - x>>63&y - y>>63&x}
+	return s.build(t, m)
 }
 
 // multiplyIntsToWide cannot overflow: a product of two int64s has 38 digits at most.
 func multiplyIntsToWide(f *frame) {
 	f.out.Resize(f.rows)
 	out := f.out.Wides
-	x, y := f.args[0].Ints[:len(out)], f.args[1].Ints[:len(out)]
-	for i := range out {
-		out[i] = wideProduct(x[i], y[i])
+	for i, x := range f.args[0].Ints[:len(out)] {
+		y := f.args[1].Ints[i]
+		hi, lo := bits.Mul64(uint64(x), uint64(y))
+		out[i] = column.Int128{Lo: lo, Hi: int64(hi) - x>>63&y - y>>63&x}
 	}
 }
 
-// withSmallProducts first multiplies as if every operand fitted an int64, as nearly all do.
-func withSmallProducts(general kernel) kernel {
+// withSmallQuotients divides in int64s while each dividend, with so many zeros after it, fits one.
+func withSmallQuotients(general kernel, zeros int) kernel {
+	if zeros < 0 || zeros >= column.MaxNarrowPrecision {
+		return general
+	}
+	factor := int64(column.Pow10(zeros).Lo)
+	most := 1 << 61 / factor
 	return func(f *frame) {
 		f.out.Resize(f.rows)
-		out, x, y := f.out.Wides, f.args[0], f.args[1]
-		if len(x.Wides) == 0 {
-			x, y = y, x
-		}
-		var excess int64
-		for i, a := range x.Wides[:len(out)] {
-			b := y.Exact(i)
-			excess |= a.Hi ^ int64(a.Lo)>>63 | (b.Hi ^ int64(b.Lo)>>63)
-			out[i] = wideProduct(int64(a.Lo), int64(b.Lo))
-		}
-		if excess != 0 {
-			general(f)
+		for i := range f.rows {
+			x, xFits := f.args[0].Exact(i).Narrow()
+			y, yFits := f.args[1].Exact(i).Narrow()
+			if !xFits || !yFits || x > most || x < -most {
+				general(f)
+				return
+			}
+			if y == 0 {
+				f.setNull(i)
+				continue
+			}
+			twice := 2 * x * factor / y
+			if quotient := (twice + twice>>63 + bit(twice >= 0)) / 2; len(f.out.Ints) > 0 {
+				f.out.Ints[i] = quotient
+			} else {
+				f.out.Wides[i] = column.Widen(quotient)
+			}
 		}
 	}
 }

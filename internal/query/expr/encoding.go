@@ -21,6 +21,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 func encodingFunctions() []function {
@@ -142,7 +143,7 @@ func convertBase(f *frame) {
 		}
 		start := len(dst)
 		dst = strconv.AppendUint(dst, n, int(to))
-		flipLetters(dst[start:], 'a')
+		simd.FlipLetters(dst[start:], dst[start:], 'a')
 		return dst
 	})
 }

@@ -16,6 +16,9 @@ type Evaluator struct {
 	filter func(f *frame, mask column.Mask)
 	memo   *memo
 
+	mayFitInt64s bool
+	inInt64s     *Evaluator
+
 	uncoded  []column.Vector // Scratch for each argument.
 	view     *column.Vector  // A result that shares another vector's buffers.
 	masks    []column.Mask   // Scratch; see mask.
@@ -42,7 +45,7 @@ func newEvaluator(e *Expr, mayRemember bool) *Evaluator {
 	if mayRemember {
 		ev.memo = newMemo(e)
 	}
-	ev.cost, ev.run = max(e.cost, costOfArithmetic), e.run
+	ev.cost, ev.run, ev.mayFitInt64s = max(e.cost, costOfArithmetic), e.run, e.unrounded
 	operands := e.Args
 	if e.operands > 0 {
 		operands = operands[:e.operands]
@@ -102,6 +105,11 @@ func (ev *Evaluator) repeated(n int) *column.Vector {
 
 // compute evaluates a call row by row, not entry by entry.
 func (ev *Evaluator) compute(in *column.Batch) (*column.Vector, error) {
+	if ev.mayFitInt64s {
+		if v := ev.tryInt64s(in); v != nil {
+			return v, nil
+		}
+	}
 	e, f := ev.expr, &ev.frame
 	f.rows, f.nulls, f.err = in.Rows, f.nulls[:0], nil
 	if e.control != nil {

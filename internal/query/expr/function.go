@@ -223,6 +223,7 @@ type implementation struct {
 	seesNulls bool
 	volatile  bool
 	relabels  bool // The result is the argument under another type.
+	unrounded bool // It is a sum, difference or product of WideLayout that keeps every digit.
 	cost      int
 	// firstAtLeast is set if the function never decreases. It returns the least
 	// value of the first argument for which the result is at least y.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // unit is a length of time: so many months, or else so many microseconds.
@@ -113,21 +114,20 @@ func bindShift(s *site, u unit, sign int64) *Expr {
 	t := s.typeFor(u)
 	s.coerce(t, bigint)
 	step := microsPerStep(t)
-	low, high, steps := column.MinDateTime/step, column.MaxDateTime/step, sign*u.micros/step
+	steps := sign * u.micros / step
 	most := 2 * column.MaxDateTime / max(u.micros, u.months*28*microsPerDay) // More leaves the range, but does not wrap.
 	return s.build(t, implementation{cost: 2 * costOfArithmetic, run: func(f *frame) {
 		x, n, out := intOperands(f)
-		for i := range out {
-			if count := min(max(n[i], -most), most); u.months == 0 {
-				out[i] = x[i] + count*steps
-			} else {
-				out[i] = addMonths(x[i]*step, sign*count*u.months) / step
+		if u.months == 0 {
+			for i := range out {
+				out[i] = x[i] + min(max(n[i], -most), most)*steps
 			}
-			if out[i] < low || out[i] > high {
-				f.overflow(i)
-			}
+			return
 		}
-	}})
+		for i := range out {
+			out[i] = addMonths(x[i]*step, sign*min(max(n[i], -most), most)*u.months) / step
+		}
+	}}.withinTime())
 }
 
 // monthsBetween counts whole months from a to b, toward zero.
@@ -157,21 +157,6 @@ func bindDifference(s *site, u unit) *Expr {
 	}})
 }
 
-// buckets cuts time into equal stretches.
-type buckets struct {
-	origin, months int64
-	width          divisor // In microseconds, unless months is set.
-}
-
-// monthsAround returns the start of the bucket of months that holds a time, and of the next.
-func (b *buckets) monthsAround(micros int64) (start, next int64) {
-	months := floorDiv(monthsBetween(b.origin, micros)+1, b.months) * b.months
-	for addMonths(b.origin, months) > micros {
-		months -= b.months
-	}
-	return addMonths(b.origin, months), addMonths(b.origin, months+b.months)
-}
-
 func bindBucket(s *site, u unit, up bool) *Expr {
 	if len(s.args) == 2 && !isNumeric(s.args[1].Type.Kind) {
 		s.args = slices.Insert(s.args, 1, Int(1))
@@ -190,32 +175,52 @@ func bindBucket(s *site, u unit, up bool) *Expr {
 	if n < 1 || n > column.MaxDateTime/max(u.micros, u.months*31*microsPerDay) {
 		return s.fail("the number of units must be positive and span less than 8,000 years, not %d", n)
 	}
-	b := &buckets{origin: s.args[2].Value.Ints[0] * step, months: n * u.months}
-	if width := n * u.micros; width > 0 {
-		b.width, b.origin = newDivisor(uint64(width)), b.origin-((b.origin-column.MinDateTime)/width+1)*width
+	origin := s.args[2].Value.Ints[0]
+	m := implementation{operands: 1, cost: 2 * costOfArithmetic}
+	switch b := (monthBuckets{origin * step, n * u.months, up}); {
+	case u.months == 0:
+		m.run = evenBuckets(simd.NewDivisor(n*u.micros/step), origin, up)
+	case t.Kind == column.Date:
+		m.start = dayKernel(func(day int64) int64 { return b.round(day*microsPerDay) / microsPerDay })
+	case !up && origin%microsPerDay == 0:
+		return s.cast(s.call(s.name, s.cast(s.args[0], date), s.args[1], s.cast(s.args[2], date)), t)
+	default:
+		m.run = func(f *frame) { f.ints(func(i int) int64 { return b.round(f.args[0].Ints[i]) }) }
 	}
-	return s.build(t, implementation{operands: 1, cost: 2 * costOfArithmetic, run: func(f *frame) { b.round(f, step, up) }})
+	return s.build(t, m.withinTime())
 }
 
-func (b *buckets) round(f *frame, step int64, up bool) {
-	f.out.Resize(f.rows)
-	out := f.out.Ints
-	var start, next int64
-	for i, x := range f.args[0].Ints[:len(out)] {
-		micros := x * step
-		if b.months == 0 {
-			_, into := b.width.divide(uint64(micros - b.origin))
-			start = micros - int64(into)
-			next = start + int64(b.width.value)
-		} else if micros < start || micros >= next {
-			start, next = b.monthsAround(micros)
+func evenBuckets(width simd.Divisor, origin int64, up bool) kernel {
+	_, offset := width.Divide(origin)
+	ahead := bit(up) * (width.Value - 1)
+	return func(f *frame) {
+		f.out.Resize(f.rows)
+		times, out := f.args[0].Ints, f.out.Ints
+		if offset == 0 && !up {
+			width.Remainders(out, times)
+			simd.SubtractInts(out, times, out)
+			return
 		}
-		result := start
-		if up && micros != start {
-			result = next
-		}
-		if out[i] = f.inTimeRange(i, result); step != 1 {
-			out[i] = result / microsPerDay
+		for i, x := range times {
+			_, into := width.Divide(x + ahead - offset)
+			out[i] = x + ahead - into
 		}
 	}
+}
+
+// monthBuckets cuts time every so many months from an origin.
+type monthBuckets struct {
+	origin, months int64
+	up             bool
+}
+
+func (b monthBuckets) round(micros int64) int64 {
+	months := floorDiv(monthsBetween(b.origin, micros)+1, b.months) * b.months
+	for addMonths(b.origin, months) > micros {
+		months -= b.months
+	}
+	if b.up && addMonths(b.origin, months) != micros {
+		months += b.months
+	}
+	return addMonths(b.origin, months)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Condition returns e as a BOOLEAN. A number is true unless it is zero.
@@ -92,8 +93,11 @@ func (ev *Evaluator) evalLogic(in *column.Batch, decisive int64) error {
 		undecided.AndNot(decided)
 		f.addNulls(v)
 	}
-	for i, null := range f.nulls {
-		f.nulls[i] = null && undecided.Has(i)
+	if len(f.nulls) > 0 {
+		unknown := ev.fullMask(1, in.Rows)
+		simd.PackBools(unknown, f.nulls)
+		unknown.And(undecided)
+		simd.UnpackBools(f.nulls, unknown, true)
 	}
 	truths := undecided
 	if decisive == 1 {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 func numberFunctions() []function {
@@ -241,11 +242,11 @@ func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
 		in := f.args[0]
 		if zeros == 0 && len(in.Ints) > 0 && t.Layout() == column.IntLayout {
 			f.out.Resize(f.rows)
-			by := newDivisor(divisor.Lo)
+			by := simd.NewDivisor(int64(divisor.Lo))
 			for i, x := range in.Ints {
-				quotient, rest := by.divide(uint64(max(x, -x)))
+				quotient, rest := by.Divide(max(x, -x))
 				sign := x>>63 | 1
-				f.out.Ints[i] = int64(quotient)*sign + r.step(sign*bit(rest != 0), int64(2*rest-divisor.Lo), quotient&1 != 0)
+				f.out.Ints[i] = quotient*sign + r.step(sign*bit(rest != 0), 2*rest-by.Value, quotient&1 != 0)
 			}
 			return
 		}
@@ -263,16 +264,4 @@ func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
 			return result
 		})
 	}
-}
-
-// divisor divides many numbers by one, multiplying instead.
-type divisor struct{ value, reciprocal uint64 }
-
-func newDivisor(value uint64) divisor { return divisor{value, math.MaxUint64 / value} }
-
-// divide takes an x of at most 2^63, for which the product is never more than one short.
-func (d divisor) divide(x uint64) (quotient, rest uint64) {
-	quotient, _ = bits.Mul64(x, d.reciprocal)
-	quotient += uint64(bit(x-quotient*d.value >= d.value))
-	return quotient, x - quotient*d.value
 }

@@ -115,22 +115,30 @@ func eachText(appendResult func(dst, s []byte) []byte) kernel {
 }
 
 func concat(f *frame) {
-	f.texts(func(dst []byte, i int) []byte {
-		start := len(dst)
+	out := f.out
+	out.Resize(f.rows)
+	data := out.Data
+	for i := range out.Spans {
+		start := len(data)
 		for _, arg := range f.args {
-			if dst = appendSpan(dst, arg.Data, arg.Spans[i]); len(dst)-start > column.MaxValueBytes {
-				break
+			if data = appendSpan(data, arg.Data, arg.Spans[i]); len(data)-start > column.MaxValueBytes || start > maxBatchBytes {
+				if out.Data = data; !f.fits(i, int64(len(data)-start)) {
+					return
+				}
+				data = data[:start] // The row is NULL.
 			}
 		}
-		return dst
-	})
+		out.Spans[i] = column.Span{Start: uint32(start), End: uint32(len(data))}
+	}
+	out.Data = data
 }
 
 // appendSpan copies a short value as one fixed-size move, which needs no call and no branch on its length.
 func appendSpan(dst, data []byte, span column.Span) []byte {
-	const move = 16
-	if n := len(dst); span.Len() <= move && int(span.Start)+move <= cap(data) && n+move <= cap(dst) {
-		*(*[move]byte)(dst[n : n+move]) = [move]byte(data[span.Start : span.Start+move])
+	const move = 32
+	if n := len(dst); span.Len() <= move && int(span.Start)+move <= len(data) && n+move <= cap(dst) {
+		value := [move]byte(data[span.Start:])
+		*(*[move]byte)(dst[n : n+move]) = value
 		return dst[:n+span.Len()]
 	}
 	return append(dst, data[span.Start:span.End]...)
@@ -148,6 +156,7 @@ func substring(f *frame) {
 	starts, lengths := f.args[1].Ints, f.args[2].Ints
 	f.substrings(func(s []byte, i int) (lo, hi int) {
 		switch start := starts[i]; {
+		case start == 1:
 		case start > 0:
 			lo = skipForward(s, start-1)
 		case start == 0 || start < -int64(countCharacters(s)):

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Day 0 was a Thursday, and Doris counts days from the year 0 with no leap day in it.
@@ -111,12 +112,29 @@ func (s *site) dateTime(i int) *Expr {
 	return s.args[i]
 }
 
-// inTimeRange returns a DATETIME, failing row i if it lies outside the type.
-func (f *frame) inTimeRange(i int, micros int64) int64 {
-	if micros < column.MinDateTime || micros > column.MaxDateTime {
-		f.overflow(i)
+// withinTime makes a function's kernel fail a row whose result lies outside DATE or DATETIME.
+func (m implementation) withinTime() implementation {
+	unchecked := m
+	m.start = func() kernel {
+		run := unchecked.run
+		if run == nil {
+			run = unchecked.start()
+		}
+		return func(f *frame) {
+			run(f)
+			step := microsPerStep(f.out.Type)
+			low, high := column.MinDateTime/step, column.MaxDateTime/step
+			if least, greatest := simd.MinMaxInts(f.out.Ints); least >= low && greatest <= high {
+				return
+			}
+			for i, x := range f.out.Ints {
+				if x < low || x > high {
+					f.overflow(i)
+				}
+			}
+		}
 	}
-	return micros
+	return m
 }
 
 func weekday(day int64) int64 { return (day%7 + 7 + epochWeekday) % 7 }
@@ -174,18 +192,14 @@ func bindYear(s *site) *Expr {
 }
 
 // ofClock binds the number of whole units, modulo a period.
-func ofClock(unit, period uint64) binder {
+func ofClock(unit, period int64) binder {
 	return func(s *site) *Expr {
 		s.dateTime(0)
-		units, periods := newDivisor(unit), newDivisor(unit*period)
+		units, periods := simd.NewDivisor(unit), simd.NewDivisor(unit*period)
 		return s.build(integer, implementation{run: func(f *frame) {
 			f.out.Resize(f.rows)
-			out := f.out.Ints
-			for i, micros := range f.args[0].Ints[:len(out)] {
-				_, within := periods.divide(uint64(micros - column.MinDateTime))
-				n, _ := units.divide(within)
-				out[i] = int64(n)
-			}
+			periods.Remainders(f.out.Ints, f.args[0].Ints)
+			units.Quotients(f.out.Ints, f.out.Ints)
 		}})
 	}
 }
@@ -221,132 +235,4 @@ func bindWeek(alwaysSet int, result func(year, week int) int) binder {
 		}
 		return ofDay(integer, func(day int64) int64 { return int64(result(weekOf(day, int(mode[0]-'0')|alwaysSet))) })(s)
 	}
-}
-
-func toEpoch(scale int) binder {
-	return func(s *site) *Expr { return s.sinceEpoch(bigint, scale) }
-}
-
-func (s *site) sinceEpoch(result column.Type, scale int) *Expr {
-	s.dateTime(0)
-	unit, zone := column.TimeUnit(scale), s.env.Zone
-	by := newDivisor(uint64(unit))
-	return s.build(result, implementation{cost: 2 * costOfArithmetic, run: func(f *frame) {
-		const origin = column.MinDateTime - microsPerDay
-		clock, before := wallClock{zone: zone}, origin/unit
-		f.out.Resize(f.rows)
-		for i, micros := range f.args[0].Ints {
-			n, _ := by.divide(uint64(clock.instant(micros) - origin))
-			f.out.Ints[i] = int64(n) + before
-		}
-	}})
-}
-
-func bindUnixTimestamp(s *site) *Expr {
-	switch len(s.args) {
-	case 0:
-		return Literal(bigint, column.Value{Int: s.env.instant() / microsPerSecond})
-	case 2:
-		s.args = []*Expr{s.call("str_to_date", s.args...)}
-	}
-	const secondDigits = 12
-	if scale := int(s.dateTime(0).Type.Scale); scale > 0 {
-		return s.sinceEpoch(column.DecimalOf(secondDigits+scale, scale), scale)
-	}
-	return s.sinceEpoch(bigint, 0)
-}
-
-func fromEpoch(scale int) binder {
-	return func(s *site) *Expr {
-		s.coerce(bigint)
-		return s.atEpoch(scale)
-	}
-}
-
-// atEpoch converts the first argument, which counts the steps of DATETIME(scale).
-func (s *site) atEpoch(scale int) *Expr {
-	unit, zone := column.TimeUnit(scale), s.env.Zone
-	return s.build(column.DateTimeOf(scale), implementation{cost: 2 * costOfArithmetic, run: func(f *frame) {
-		clock, most := wallClock{zone: zone}, 2*column.MaxDateTime/unit
-		f.ints(func(i int) int64 { return f.inTimeRange(i, clock.show(min(max(f.args[0].Ints[i], -most), most)*unit)) })
-	}})
-}
-
-func bindFromUnixTime(s *site) *Expr {
-	seconds, format := s.args[0], s.args[1:]
-	scale := min(int(seconds.Type.Scale), column.MaxTimeScale)
-	if seconds.Type.Kind.IsFloat() {
-		scale = column.MaxTimeScale
-	}
-	if s.args = []*Expr{seconds}; !isWhole(seconds.Type.Kind) || seconds.Type.Kind == column.LargeInt {
-		s.coerce(column.DecimalOf(column.MaxNarrowPrecision, scale))
-	}
-	if len(format) > 0 {
-		return s.call("date_format", s.atEpoch(scale), format[0])
-	}
-	return s.atEpoch(scale)
-}
-
-// wallClock converts between instants and a zone's time, remembering the stretch over which the last offset holds.
-type wallClock struct {
-	zone             *time.Location
-	from, to, offset int64
-}
-
-func (c *wallClock) show(instant int64) int64 {
-	if instant < c.from || instant >= c.to {
-		c.seek(instant)
-	}
-	return instant + c.offset
-}
-
-func (c *wallClock) seek(instant int64) {
-	c.from, c.to, c.offset = 2*column.MinDateTime, 2*column.MaxDateTime, column.InZone(instant, c.zone)-instant
-	if c.zone == nil {
-		return
-	}
-	start, end := time.UnixMicro(instant).In(c.zone).ZoneBounds()
-	if !start.IsZero() {
-		c.from = start.UnixMicro()
-	}
-	if !end.IsZero() {
-		c.to = end.UnixMicro()
-	}
-}
-
-func (c *wallClock) instant(shown int64) int64 {
-	// Within a day of a change of offset, a time may be skipped or shown twice.
-	if shown < c.from+2*microsPerDay || shown >= c.to-2*microsPerDay {
-		instant := column.FromZone(shown, c.zone)
-		c.seek(instant)
-		return instant
-	}
-	return shown - c.offset
-}
-
-func bindConvertZone(s *site) *Expr {
-	t := s.dateTime(0).Type
-	s.coerce(t, text)
-	return s.build(t, implementation{cost: costOfCall, start: func() kernel {
-		clocks := map[string]*wallClock{}
-		return func(f *frame) {
-			var last [2]*wallClock
-			clock := func(side, i int) *wallClock {
-				names := f.args[1+side]
-				if last[side] != nil && i > 0 && !f.isNull(i-1) && names.Spans[i] == names.Spans[i-1] {
-					return last[side]
-				}
-				if last[side] = clocks[string(names.Bytes(i))]; last[side] == nil {
-					zone, err := column.ParseZone(string(names.Bytes(i)))
-					if last[side] = (&wallClock{zone: zone}); err != nil {
-						f.fail(i, err)
-					} else {
-						clocks[string(names.Bytes(i))] = last[side]
-					}
-				}
-				return last[side]
-			}
-			f.ints(func(i int) int64 { return f.inTimeRange(i, clock(1, i).show(clock(0, i).instant(f.args[0].Ints[i]))) })
-		}
-	}})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // timeFormat returns a format with Doris's three Java-style spellings, and the specifiers that stand for several, written out.
@@ -92,11 +93,11 @@ func (l *timeLabels) run(f *frame) {
 	if len(l.seen) < size {
 		l.seen = make([]struct{ period, code uint32 }, size)
 	}
-	out, periods := f.out, newDivisor(uint64(finestUnit(l.format)))
+	out, periods := f.out, simd.NewDivisor(finestUnit(l.format))
 	out.Reset()
 	out.Codes = column.Sized(out.Codes, f.rows)
 	for i, micros := range f.args[0].Ints {
-		period, _ := periods.divide(uint64(micros - column.MinDateTime))
+		period, _ := periods.Divide(micros - column.MinDateTime)
 		slot := &l.seen[int(period)&(len(l.seen)-1)]
 		if slot.period != uint32(period+1) {
 			f.scratch = appendTime(f.scratch[:0], micros, l.format)

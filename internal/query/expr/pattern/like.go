@@ -54,13 +54,13 @@ func NewLike(pattern []byte, escape rune) *Like {
 	}
 	// Testing an end is quicker than any search.
 	if len(l.Prefix()) == 0 && l.runs[len(l.runs)-1].characters == 0 {
+		var literals [][]byte
 		for _, r := range l.runs {
 			for _, p := range r.pieces {
-				if len(p.literal) > len(l.literal) {
-					l.literal = p.literal
-				}
+				literals = append(literals, p.literal)
 			}
 		}
+		l.searcher = newSearcher(literals)
 	}
 	return l
 }

@@ -34,25 +34,23 @@ func NewRegexp(source []byte) (*Regexp, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad pattern: %w", err)
 	}
-	r.backtracker, r.literal = newBacktracker(program, r.Groups()), requiredLiteral(tree)
+	r.backtracker, r.searcher = newBacktracker(program, r.Groups()), newSearcher(requiredLiterals(tree))
 	return r, nil
 }
 
-// requiredLiteral returns the longest literal it can find that is part of every match.
-func requiredLiteral(tree *syntax.Regexp) (longest []byte) {
+// requiredLiterals returns some literals that are part of every match.
+func requiredLiterals(tree *syntax.Regexp) (literals [][]byte) {
 	switch {
 	case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0:
 		if literal := []byte(string(tree.Rune)); !bytes.ContainsRune(literal, utf8.RuneError) {
-			return literal
+			return [][]byte{literal}
 		}
 	case tree.Op == syntax.OpConcat, tree.Op == syntax.OpCapture, tree.Op == syntax.OpPlus, tree.Op == syntax.OpRepeat && tree.Min > 0:
 		for _, part := range tree.Sub {
-			if literal := requiredLiteral(part); len(literal) > len(longest) {
-				longest = literal
-			}
+			literals = append(literals, requiredLiterals(part)...)
 		}
 	}
-	return longest
+	return literals
 }
 
 // Groups returns the number of capturing groups.

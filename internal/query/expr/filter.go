@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 var (
@@ -153,7 +154,5 @@ func eachIn(mask column.Mask, visit func(i int)) {
 // setBooleans makes the result TRUE for the rows of mask and FALSE for the others.
 func (f *frame) setBooleans(mask column.Mask) {
 	f.out.Resize(f.rows)
-	ints := f.out.Ints
-	clear(ints)
-	eachIn(mask, func(i int) { ints[i] = 1 })
+	simd.ExpandMask(f.out.Ints, mask)
 }
