@@ -2,73 +2,125 @@ package column
 
 import (
 	"bytes"
-	"math"
+	"encoding/binary"
+	"math/bits"
 	"slices"
+
+	"github.com/doric-db/doric/column/simd"
 )
+
+// filterRows is how many rows Apply tests at a time, with buffers on the stack.
+const filterRows = 1024
 
 // Apply removes from mask each row of v that does not match.
 func (p *Predicate) Apply(v *Vector, mask Mask) {
-	layout := v.Type.Layout()
-	switch {
-	case !p.Low.Set && !p.High.Set && p.In == nil:
-		p.narrow(v, mask, func(int, int) uint64 { return math.MaxUint64 })
-	case layout == IntLayout && p.In == nil:
-		low, high := p.IntRange()
-		p.narrow(v, mask, func(lo, hi int) uint64 { return intsBetween(v.Ints[lo:hi], low, high) })
-	case layout == IntLayout:
-		low, high := p.IntRange()
-		p.narrow(v, mask, func(lo, hi int) uint64 {
-			word := [1]uint64{intsBetween(v.Ints[lo:hi], low, high)}
-			Mask(word[:]).Keep(func(i int) bool { return hasInt(p.In, v.Ints[lo+i]) })
-			return word[0]
-		})
-	case layout == FloatLayout && p.In == nil:
-		low, high := p.FloatRange()
-		p.narrow(v, mask, func(lo, hi int) uint64 { return floatsBetween(v.Floats[lo:hi], low, high) })
-	default:
-		mask.Keep(p.rowTest(v))
-	}
-}
-
-func (p *Predicate) rowTest(v *Vector) func(row int) bool {
-	if points, listed := p.Points(); listed && len(points) == 1 && v.Type.Layout() == BytesLayout && p.Matches(points[0]) {
-		return func(i int) bool {
-			if v.IsNull(i) {
-				return p.Nulls
-			}
-			return bytes.Equal(v.Bytes(i), points[0].Bytes)
-		}
-	}
-	return func(i int) bool { return p.Matches(v.Value(i)) }
-}
-
-// narrow applies inside, which tests up to 64 rows and ignores NULLs and Negate, to mask.
-func (p *Predicate) narrow(v *Vector, mask Mask, inside func(lo, hi int) uint64) {
-	n := v.Len()
-	for w := range mask {
-		if mask[w] == 0 {
+	var matchBuffer, nullBuffer [filterRows / 64]uint64
+	n, entries := v.Len(), p.matchEntries(v, mask)
+	for lo := 0; lo < n; lo += filterRows {
+		hi := min(lo+filterRows, n)
+		part := mask[lo/64 : (hi+63)/64]
+		if part.Empty() {
 			continue
 		}
-		lo, hi := w*64, min(w*64+64, n)
-		matches := inside(lo, hi)
-		if p.Negate {
-			matches = ^matches
-		}
+		matches, nulls := Mask(matchBuffer[:len(part)]), Mask(nullBuffer[:len(part)])
 		if len(v.Nulls) > 0 {
-			nulls := packBools(v.Nulls[lo:hi])
-			if matches &^= nulls; p.Nulls {
-				matches |= nulls
-			}
+			simd.PackBools(nulls, v.Nulls[lo:hi])
 		}
-		mask[w] &= matches
+		if entries != nil {
+			simd.MatchSet(matches, v.Codes[lo:hi], entries)
+		} else {
+			p.matchValues(matches, part, v, lo, hi)
+		}
+		negate, keepNulls := -bit(p.Negate && entries == nil), -bit(p.Nulls)
+		for i, w := range matches {
+			part[i] &= (w^negate)&^nulls[i] | nulls[i]&keepNulls
+		}
 	}
 }
 
-func packBools(flags []bool) (word uint64) {
-	for i, flag := range flags {
-		word |= bit(flag) << (i & 63)
+// matchEntries returns the entries of v's dictionary that match, if testing them is much less work than testing the rows.
+func (p *Predicate) matchEntries(v *Vector, mask Mask) Mask {
+	if v.Dict == nil || 2*v.Dict.Values.Len() > mask.Count() {
+		return nil
 	}
-	return word
+	entries := Mask{}.Fill(v.Dict.Values.Len())
+	p.Apply(v.Dict.Values, entries)
+	return entries
+}
+
+// matchValues sets dst to which of rows lo to hi-1 match, leaving NULLs and Negate
+// to its caller. It may give either answer for rows that are not candidates.
+func (p *Predicate) matchValues(dst, candidates Mask, v *Vector, lo, hi int) {
+	layout := v.Type.Layout()
+	switch copy(dst, candidates); {
+	case !p.Low.Set && !p.High.Set:
+	case layout == IntLayout:
+		low, high := p.IntRange()
+		simd.MatchInts(dst, v.Ints[lo:hi], low, high)
+	case layout == FloatLayout:
+		var ranks [filterRows]int64
+		for i, x := range v.Floats[lo:hi] {
+			ranks[i] = FloatRank(x)
+		}
+		low, high := p.FloatRange()
+		simd.MatchInts(dst, ranks[:hi-lo], low, high)
+	case layout == BytesLayout:
+		p.keepTextInRange(dst, v, lo, hi)
+	default:
+		dst.Keep(func(i int) bool {
+			return p.aboveLow(Value{Wide: v.Wides[lo+i]}) && p.belowHigh(Value{Wide: v.Wides[lo+i]})
+		})
+	}
+	if p.In == nil {
+		return
+	}
+	switch dst.And(candidates); {
+	case p.hashed(layout) == nil:
+		dst.Keep(func(i int) bool {
+			_, found := slices.BinarySearchFunc(p.In, v.Value(lo+i), Value.Compare)
+			return found
+		})
+	case layout == IntLayout:
+		dst.Keep(func(i int) bool { return p.set.has(HashInt(v.Ints[lo+i]), v, lo+i) })
+	default:
+		dst.Keep(func(i int) bool { return p.set.has(v.Hash(lo+i), v, lo+i) })
+	}
+}
+
+func (p *Predicate) keepTextInRange(dst Mask, v *Vector, lo, hi int) {
+	low, high := p.Low.Value.Bytes, p.High.Value.Bytes
+	if p.Low.Set && p.High.Set && !p.Low.Open && !p.High.Open && bytes.Equal(low, high) {
+		if v.Dict == nil {
+			keepLookalikes(dst, v.Data, v.Spans[lo:hi], low)
+		}
+		dst.Keep(func(i int) bool { return bytes.Equal(v.Bytes(lo+i), low) })
+		return
+	}
+	aboveLow, belowHigh := int(bit(p.Low.Open)), -int(bit(p.High.Open))
+	dst.Keep(func(i int) bool {
+		text := v.Bytes(lo + i)
+		return (!p.Low.Set || bytes.Compare(text, low) >= aboveLow) && (!p.High.Set || bytes.Compare(text, high) <= belowHigh)
+	})
+}
+
+// keepLookalikes keeps the strings that are as long as text and, if that is eight bytes or more, end as it does.
+func keepLookalikes(dst Mask, data []byte, spans []Span, text []byte) {
+	for w := range dst {
+		var alike uint64
+		part := spans[w*64 : min(w*64+64, len(spans))]
+		if len(text) < 8 || len(data) < 8 {
+			for _, s := range part {
+				alike = alike>>1 | bit(s.Len() == len(text))<<63
+			}
+		} else {
+			end := binary.LittleEndian.Uint64(text[len(text)-8:])
+			for _, s := range part {
+				differ := binary.LittleEndian.Uint64(data[max(s.End, 8)-8:]) ^ end | uint64(s.Len()^len(text))
+				alike = alike>>1 | bit(differ == 0)<<63
+			}
+		}
+		dst[w] &= bits.RotateLeft64(alike, len(part))
+	}
 }
 
 func bit(flag bool) uint64 {
@@ -78,41 +130,11 @@ func bit(flag bool) uint64 {
 	return 0
 }
 
-func intsBetween(values []int64, low, high int64) (word uint64) {
-	if low > high {
-		return 0
-	}
-	for i, x := range values {
-		word |= bit(uint64(x-low) <= uint64(high-low)) << (i & 63)
-	}
-	return word
-}
-
-func hasInt(sorted []Value, x int64) bool {
-	lo, hi := 0, len(sorted)
-	for lo < hi {
-		if mid := (lo + hi) >> 1; sorted[mid].Int < x {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
-	return lo < len(sorted) && sorted[lo].Int == x
-}
-
 // FloatRange is IntRange for the ranks of floats.
 func (p *Predicate) FloatRange() (low, high int64) {
 	ranks := Predicate{Low: p.Low, High: p.High}
 	ranks.Low.Value.Int, ranks.High.Value.Int = FloatRank(p.Low.Value.Float), FloatRank(p.High.Value.Float)
 	return ranks.IntRange()
-}
-
-func floatsBetween(values []float64, low, high int64) uint64 {
-	var ranks [64]int64
-	for i, x := range values {
-		ranks[i] = FloatRank(x)
-	}
-	return intsBetween(ranks[:len(values)], low, high)
 }
 
 // ComputeStats returns exact statistics of v, whose bytes Min and Max alias.

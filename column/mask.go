@@ -53,11 +53,7 @@ func (m Mask) Or(other Mask) {
 
 // Count returns the number of rows in the set.
 func (m Mask) Count() int {
-	n := 0
-	for _, w := range m {
-		n += bits.OnesCount64(w)
-	}
-	return n
+	return simd.CountBits(m)
 }
 
 // Empty reports whether the set has no row.

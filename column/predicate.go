@@ -16,6 +16,8 @@ type Predicate struct {
 	In        []Value // Ascending and distinct.
 	Negate    bool
 	Nulls     bool // Whether NULL matches. Negate does not affect it.
+
+	set *valueSet
 }
 
 // Bound is one end of a range. The zero Bound is no limit.
@@ -42,6 +44,9 @@ func OneOf(values ...Value) Predicate {
 	p := Predicate{Low: Bound{Value: in[0], Set: true}, High: Bound{Value: in[len(in)-1], Set: true}}
 	if len(in) > 1 {
 		p.In = in
+	}
+	if len(in) >= minHashed {
+		p.set = &valueSet{values: in}
 	}
 	return p
 }

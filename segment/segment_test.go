@@ -79,34 +79,6 @@ func randomRows(r *rand.Rand, n int) []uint32 {
 	return rows
 }
 
-func randomPredicate(r *rand.Rand, v *column.Vector) *column.Predicate {
-	p := column.Predicate{}
-	if !v.Type.Kind.IsNested() {
-		foreign := columntest.Random(r, v.Type, 8)
-		value := func() column.Value {
-			from := []*column.Vector{v, v, foreign}[r.IntN(3)]
-			x := from.Value(r.IntN(from.Len()))
-			x.Null = false
-			return x
-		}
-		if r.IntN(2) == 0 {
-			values := make([]column.Value, []int{1, 1, 3, 20}[r.IntN(4)])
-			for i := range values {
-				values[i] = value()
-			}
-			p = column.OneOf(values...)
-		} else {
-			for _, bound := range []*column.Bound{&p.Low, &p.High} {
-				if r.IntN(3) > 0 {
-					*bound = column.Bound{Value: value(), Set: true, Open: r.IntN(2) == 0}
-				}
-			}
-		}
-	}
-	p.Negate, p.Nulls = r.IntN(3) == 0, r.IntN(3) == 0
-	return &p
-}
-
 func sameRows(t *testing.T, got, want *column.Vector) {
 	t.Helper()
 	if err := got.Check(); err != nil || !got.Type.Equal(want.Type) || got.Len() != want.Len() {
@@ -143,7 +115,7 @@ func checkColumn(t *testing.T, r *rand.Rand, c *Cursor, reader *Reader, col int,
 	t.Helper()
 	var predicates []*column.Predicate
 	for range min(5, want.Len()) {
-		predicates = append(predicates, randomPredicate(r, want))
+		predicates = append(predicates, columntest.RandomPredicate(r, want))
 	}
 	for _, block := range r.Perm(reader.Blocks()) {
 		start, end := reader.BlockStart(block), reader.BlockStart(block+1)

@@ -184,7 +184,8 @@ func (d *Decoder) Filter(p *Page, predicate *column.Predicate, mask column.Mask)
 			d.matchAlso(matches, &p.values, max(low, x.Int), min(high, x.Int))
 		}
 	default:
-		d.listed = column.Predicate{Low: predicate.Low, High: predicate.High, In: predicate.In}
+		d.listed = *predicate
+		d.listed.Negate = false
 		d.match(matches, &p.values, &intTest{listed: &d.listed})
 	}
 	if predicate.Negate {
