@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"encoding/binary"
 	stdjson "encoding/json"
 	"strings"
 
@@ -16,11 +17,31 @@ const maxMembers = 2 * column.MaxColumns
 // first, which checks its syntax and finds its field at once.
 type member struct {
 	text string
-	next *member
-	node *node // Nil if the value is not wanted.
+	// words and masks hold the start of text, to compare without a call.
+	words, masks [memberWindow / 8]uint64
+	next         *member
+	node         *node // Nil if the value is not wanted.
 	// field is the one text field that takes the value, or -1 if it is not that simple.
 	field int
 	loose bool // The key matched only in another letter case.
+}
+
+const memberWindow = 24
+
+func newMember(text []byte) *member {
+	m := &member{text: string(text), field: -1}
+	for i, c := range text[:min(len(text), memberWindow)] {
+		m.words[i/8] |= uint64(c) << (i % 8 * 8)
+		m.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	return m
+}
+
+// starts reports whether window starts with as much of the member's text as it can hold.
+func (m *member) starts(window *[memberWindow]byte) bool {
+	return (binary.LittleEndian.Uint64(window[:])^m.words[0])&m.masks[0]|
+		(binary.LittleEndian.Uint64(window[8:])^m.words[1])&m.masks[1]|
+		(binary.LittleEndian.Uint64(window[16:])^m.words[2])&m.masks[2] == 0
 }
 
 // object is what a decoder remembers about the object at one node.
@@ -72,54 +93,67 @@ func (d *decoder) walkArray(at int, n *node, depth int) int {
 func (d *decoder) walkObject(at int, n *node, depth int) int {
 	s, o := &d.scanner, &d.objects[n.id]
 	for last := &o.start; at != failed; {
+		last, at = d.plainMembers(last, at)
 		m := last.next
-		if m == nil || !s.has(at, m.text) {
-			if m, at = d.findMember(at, n, last == &o.start); m == nil {
-				break
-			}
-			last.next = m
-		} else if at += len(m.text); s.peek(at) <= ' ' {
-			at = s.space(at)
+		if m != nil && s.has(at, m.text) {
+			at = s.space(at + len(m.text))
+		} else if m, at = d.findMember(at, n, last == &o.start); m == nil {
+			break
 		}
-		last = m
-		switch {
-		case m.field >= 0:
-			at = d.plainValue(at, m, depth+1)
-		case m.node == nil, m.loose && d.stored[m.node.fields[0]] == d.stamp:
+		if last.next, last = m, m; m.node == nil || m.loose && d.stored[m.node.fields[0]] == d.stamp {
 			at = s.skip(at, depth+1)
-		default:
+		} else {
 			at = d.walk(at, m.node, depth+1)
 		}
 	}
 	return at
 }
 
-// plainValue is walk for the commonest values of a field: a string without escapes, and a number.
-func (d *decoder) plainValue(at int, m *member, depth int) int {
+// plainMembers stores values for as long as their keys come as expected and they are of the
+// commonest kinds. It returns the last member that it passed, and leaves the rest to its caller.
+func (d *decoder) plainMembers(last *member, at int) (*member, int) {
 	s := &d.scanner
-	var span column.Span
-	var end int
-	switch c := s.peek(at); {
-	case d.stored[m.field] == d.stamp:
-		return d.walk(at, m.node, depth)
-	case c == '"':
-		if end = nextBit(s.stops, at+1); s.peek(end) != '"' {
-			return d.walk(at, m.node, depth)
+	// Words are read past the end of the line, and the value's own end is checked instead.
+	data := d.Data[:d.Size]
+	for m := last.next; m != nil && m.field >= 0 && at+len(m.text)+memberWindow <= len(data); last, m = m, m.next {
+		if !m.starts((*[memberWindow]byte)(data[at:])) || len(m.text) > memberWindow && !s.has(at, m.text) || d.stored[m.field] == d.stamp {
+			break
 		}
-		span, end = column.Span{Start: uint32(at + 1), End: uint32(end)}, end+1
-	case c <= '9':
-		end = s.number(at)
-		span = column.Span{Start: uint32(at), End: uint32(end)}
-	case s.has(at, "null"):
-		d.SetNull(m.field)
-		end = at + len("null")
-	default:
-		return d.walk(at, m.node, depth)
+		start := at + len(m.text)
+		value := (*[8]byte)(data[start:])
+		var end, next int
+		switch c := value[0]; {
+		case c == '"':
+			start, end = start+1, nextBit(s.stops, start+1)
+			if next = end + 1; s.peek(end) != '"' {
+				return last, at
+			}
+		case c-'1' <= 8:
+			if end = nextBit(s.nonDigits, start); s.peek(end) != ',' {
+				end = s.number(start)
+			}
+			next = end
+		case c == '0', c == '-':
+			end = s.number(start)
+			next = end
+		case string(value[:4]) == "null" && start+4 <= len(s.data):
+			d.SetNull(m.field)
+			end, next = start, start+4
+		case string(value[:4]) == "true":
+			end, next = start+4, start+4
+		case string(value[:5]) == "false":
+			end, next = start+5, start+5
+		default:
+			return last, at
+		}
+		if uint(next) > uint(len(s.data)) {
+			break
+		}
+		d.Cells[m.field*d.Stride+d.Rows] = column.Span{Start: uint32(start), End: uint32(end)}
+		d.stored[m.field], at = d.stamp, next
+		d.found++
 	}
-	d.Cells[m.field*d.Stride+d.Rows] = span
-	d.stored[m.field] = d.stamp
-	d.found++
-	return end
+	return last, at
 }
 
 // findMember passes the text before the next value. It returns nil at the object's end or on failure.
@@ -137,8 +171,8 @@ func (d *decoder) findMember(start int, n *node, first bool) (*member, int) {
 		return m, at
 	}
 	key := string(column.AppendUnescaped(nil, written))
-	m := &member{text: string(s.data[start:at]), node: n.keys[key], field: -1}
-	if m.node == nil {
+	m := newMember(s.data[start:at])
+	if m.node = n.keys[key]; m.node == nil {
 		m.node = n.folded[strings.ToLower(key)]
 		m.loose = m.node != nil
 	}
