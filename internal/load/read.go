@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -44,8 +45,18 @@ func (l *Load) Open(source io.Reader, spec input.Spec) (Input, error) {
 	return in, err
 }
 
-// ReadStream is Open, Read and Close. source is best an input.File.
+// ReadStream is Open, Read and Close. source is best an input.File; any other has no rows if it is
+// empty, whatever its format, since connectors send empty loads.
 func (l *Load) ReadStream(ctx context.Context, source io.Reader, spec input.Spec) error {
+	if _, isFile := source.(input.File); !isFile && spec.Format != input.CSV && spec.Format != input.JSON {
+		buffered := bufio.NewReader(source)
+		if _, err := buffered.Peek(1); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		source = buffered
+	}
 	in, err := l.Open(source, spec)
 	if err != nil {
 		return err

@@ -53,6 +53,7 @@ func TestRead(t *testing.T) {
 	f(Options{Separator: ",", Enclose: '"', Escape: '\\'}, `"6\" nail, \\",a\"b\c,\N`, `1: "6\" nail, \\" "a\"b\\c" NULL`)
 	f(Options{Separator: ",", TrimQuotes: true}, `"a","",",b"`, `1: "a" "" "\"" "b\""`)
 	f(Options{Separator: "||", LineEnd: "##", Enclose: '\''}, "a|b|||'c##'##'||d###||", `1: "a|b" "|'c"`, `2: "##" "d"`, `4: "#" ""`)
+	f(Options{Separator: "\xa7"}, "é\xa7b\na§b", `1: "é" "b"`, "2: error: the row is not valid UTF-8")
 	f(Options{Separator: "|", LineEnd: "|\n"}, "a|b|\nc||\n", `1: "a" "b"`, `2: "c" ""`)
 	f(Options{Separator: ",", Enclose: '"', SkipLines: 2, HeaderRows: 2}, "\"title\n\n\"a\nb\",c\nint,int\n1,2\n", `6: "1" "2"`)
 	f(Options{Separator: ",", Enclose: '"', SkipEmptyRows: true}, ",\n1,\n , ,\r\n\"\",\"\"\n\"\"\"\",\n", `2: "1" ""`, `5: "\"" ""`)

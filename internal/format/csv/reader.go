@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -80,6 +81,8 @@ func (r *reader) NewDecoder() format.Decoder { return r.newDecoder() }
 func (r *reader) newDecoder() *decoder {
 	d := decoders.Get().(*decoder)
 	d.reader, d.scanner.Options, d.Size, d.offset = r, &r.options, 0, 0
+	o := &r.options
+	d.BinaryDelimiters = !utf8.ValidString(o.Separator) || !utf8.ValidString(o.LineEnd) || max(o.Enclose, o.Escape) >= utf8.RuneSelf
 	return d
 }
 

@@ -135,10 +135,10 @@ func expect(line string) string {
 	for _, key := range []string{"a", "b"} {
 		var compact bytes.Buffer
 		_ = stdjson.Compact(&compact, object[key])
-		switch text := compact.String(); {
-		case text == "":
+		switch text := compact.String(); text {
+		case "":
 			cells = append(cells, "ABSENT")
-		case text == "null":
+		case "null":
 			cells = append(cells, "NULL")
 		default:
 			if key == "a" {

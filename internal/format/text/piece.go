@@ -27,6 +27,8 @@ type Piece struct {
 	Data []byte
 	Size int
 	Last bool // Nothing follows the piece.
+	// BinaryDelimiters says that the bytes between fields are not UTF-8, so each field is checked alone.
+	BinaryDelimiters bool
 
 	// Cells holds the span of field f in row r of the batch at f*Stride+r. Stride is the most rows.
 	Cells  []column.Span
@@ -112,12 +114,21 @@ func (p *Piece) SetAbsent(field int) {
 
 // EndRow completes the row that was written as Data[start:end].
 func (p *Piece) EndRow(start, end int) {
-	if !p.utf8 && !utf8.Valid(p.Data[start:end]) {
+	if p.BinaryDelimiters && !p.validCells() || !p.BinaryDelimiters && !p.utf8 && !utf8.Valid(p.Data[start:end]) {
 		p.Reject(start, errNotUTF8)
 		return
 	}
 	p.starts = append(p.starts, uint32(start))
 	p.Rows++
+}
+
+func (p *Piece) validCells() bool {
+	for cell := p.Rows; cell < len(p.Cells); cell += p.Stride {
+		if s := p.Cells[cell]; !utf8.Valid(p.Data[s.Start:s.End]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Reject drops the row under way, which starts at the given offset.

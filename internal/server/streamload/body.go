@@ -62,7 +62,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 	switch {
 	case b.load.Err() != nil:
 		b.err = context.Cause(b.load)
-	case err == nil, err == io.EOF: //nolint:errorlint // Readers compare it so.
+	case err == nil, err == io.EOF:
 		b.err = err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		b.err = fmt.Errorf("no data came for %v", idle)
