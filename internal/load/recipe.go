@@ -7,6 +7,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/expr"
+	"github.com/doric-db/doric/internal/query/plan"
 	"github.com/doric-db/doric/internal/query/sql"
 )
 
@@ -95,11 +96,11 @@ func (l *layout) plan(fields []column.Field, matching Matching, emptyIsNull bool
 			return nil, err
 		}
 	}
-	if r.preceding, err = s.bind(bindCondition, "the preceding filter", spec.Preceding); err != nil {
+	if r.preceding, err = s.bind(plan.BindCondition, "the preceding filter", spec.Preceding); err != nil {
 		return nil, err
 	}
 	for _, a := range l.derived {
-		value, err := s.bind(bindScalar, "column "+a.Column, a.Value)
+		value, err := s.bind(plan.BindScalar, "column "+a.Column, a.Value)
 		if err != nil {
 			return nil, err
 		}
@@ -113,10 +114,10 @@ func (l *layout) plan(fields []column.Field, matching Matching, emptyIsNull bool
 			s.define(t.Name, expr.Column(len(r.fields)+i, t.Type, t.Name))
 		}
 	}
-	if r.where, err = s.bind(bindCondition, "where", spec.Where); err != nil {
+	if r.where, err = s.bind(plan.BindCondition, "where", spec.Where); err != nil {
 		return nil, err
 	}
-	if r.delete, err = s.bind(bindCondition, "delete", spec.Delete); err != nil {
+	if r.delete, err = s.bind(plan.BindCondition, "delete", spec.Delete); err != nil {
 		return nil, err
 	}
 	return r, l.checkDerived()

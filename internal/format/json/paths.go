@@ -1,10 +1,10 @@
 package json
 
 import (
-	"errors"
 	"fmt"
-	"strconv"
 	"strings"
+
+	"github.com/doric-db/doric/internal/format/jsonpath"
 )
 
 // node is a place in a document that some path leads to or through.
@@ -46,47 +46,21 @@ func (t *tree) addKey(root *node, key string, field int) {
 
 // addPath makes field the value at a path such as $.a."b c"[0].
 func (t *tree) addPath(root *node, path string, field int) error {
-	rest, ok := strings.CutPrefix(strings.TrimSpace(path), "$")
-	if !ok {
-		return fmt.Errorf("JSON path %q does not start with $", path)
+	steps, err := jsonpath.Parse(path)
+	if err != nil {
+		return err
 	}
 	n := root
-	for rest != "" && rest != "." {
-		var err error
-		if n, rest, err = t.addStep(n, rest); err != nil {
-			return fmt.Errorf("JSON path %q: %w", path, err)
+	for _, step := range steps {
+		switch {
+		case step.Every:
+			return fmt.Errorf("JSON path %q: a load takes no wildcards; load the whole value, and use json_extract in columns", path)
+		case step.InArray:
+			n = child(t, &n.items, step.Index)
+		default:
+			n = child(t, &n.keys, step.Key)
 		}
 	}
 	n.fields = append(n.fields, field)
 	return nil
-}
-
-var errStep = errors.New(`a step is .key, ."key", ['key'] or [number]; wildcards are not supported`)
-
-func (t *tree) addStep(n *node, path string) (*node, string, error) {
-	for _, marks := range [][2]string{{`."`, `"`}, {`["`, `"]`}, {`['`, `']`}} {
-		if rest, ok := strings.CutPrefix(path, marks[0]); ok {
-			key, rest, closed := strings.Cut(rest, marks[1])
-			if !closed {
-				return nil, "", errStep
-			}
-			return child(t, &n.keys, key), rest, nil
-		}
-	}
-	if rest, ok := strings.CutPrefix(strings.TrimPrefix(path, "."), "["); ok {
-		number, rest, closed := strings.Cut(rest, "]")
-		i, err := strconv.Atoi(number)
-		if err != nil || i < 0 || !closed {
-			return nil, "", errStep
-		}
-		return child(t, &n.items, i), rest, nil
-	}
-	key, ok := strings.CutPrefix(path, ".")
-	if end := strings.IndexAny(key, ".["); end >= 0 {
-		key = key[:end]
-	}
-	if !ok || key == "" || key == "*" {
-		return nil, "", errStep
-	}
-	return child(t, &n.keys, key), path[1+len(key):], nil
 }
