@@ -29,7 +29,9 @@ type Query struct {
 	OrderBy []OrderItem
 	// Limit and Offset are each nil, an integer Literal or a Param.
 	Limit, Offset Expr
-	Outfile       *Outfile // Only on a statement's outermost query.
+	// Outfile and Settings, which is its /*+ SET_VAR(..) */ hints, are only on a statement's outermost query.
+	Outfile  *Outfile
+	Settings []SetItem
 }
 
 // QueryBody is a *Select, a *SetOperation, or a *Query that was in parentheses.

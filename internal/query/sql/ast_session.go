@@ -57,6 +57,7 @@ const (
 	ShowCreateTable    Topic = "CREATE TABLE"
 	ShowData           Topic = "DATA"
 	ShowDatabases      Topic = "DATABASES"
+	ShowDescription    Topic = "DESCRIPTION" // DESCRIBE.
 	ShowEngines        Topic = "ENGINES"
 	ShowEvents         Topic = "EVENTS"
 	ShowFile           Topic = "FILE"

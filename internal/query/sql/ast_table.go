@@ -67,6 +67,7 @@ type PartitionDef struct {
 	In        [][]PartitionValue
 	Step      int    // FROM Low TO High INTERVAL Step Unit.
 	Unit      string // Empty for numbers.
+	Buckets   int    // 0 for the table's number.
 }
 
 // PartitionValue is a literal, NULL or MAXVALUE.
@@ -177,10 +178,7 @@ type Truncate struct {
 }
 
 // Compact is ADMIN COMPACT TABLE.
-type Compact struct {
-	Table      TableName
-	Partitions []string
-}
+type Compact struct{ Table TableName }
 
 // Insert is INSERT INTO, with Rows or a Query.
 type Insert struct {

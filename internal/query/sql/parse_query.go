@@ -83,6 +83,7 @@ func (p *parser) intersections(left QueryBody) QueryBody {
 }
 
 func (p *parser) selectBody(pos Pos) *Select {
+	p.hints()
 	uses := len(p.windows)
 	s := &Select{Pos: pos, Distinct: p.acceptAny("DISTINCT", "ALL") == "DISTINCT"}
 	s.Items = list(p, p.selectItem)

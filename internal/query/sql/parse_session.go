@@ -47,6 +47,34 @@ func (p *parser) set() Statement {
 	return s
 }
 
+// hints parses SET_VAR in a /*+ comment */ before the next token. Other hints only tune, and are ignored.
+func (p *parser) hints() {
+	before, rest, found := strings.Cut(p.text[p.lastEnd:p.tok.pos], "/*+")
+	body, _, _ := strings.Cut(rest, "*/")
+	if !found || strings.TrimSpace(before) != "" {
+		return
+	}
+	start := p.lastEnd + len(before) + len("/*+")
+	hint := &parser{text: p.text[:start+len(body)], tok: token{pos: Pos(start)}}
+	for hint.next(); hint.tok.kind != endToken; {
+		if !hint.next().is("SET_VAR") {
+			continue
+		}
+		p.settings = append(p.settings, group(hint, func() SetItem {
+			v := Variable{Pos: hint.tok.pos, Name: hint.word("a variable")}
+			hint.expect("=")
+			return SetItem{v, text(v.Pos, hint.constant())}
+		})...)
+	}
+}
+
+// hintedQuery parses a statement's outermost query.
+func (p *parser) hintedQuery() *Query {
+	q := p.query()
+	q.Settings = p.settings
+	return q
+}
+
 func (p *parser) setValue() Expr {
 	p.expect("=", ":=")
 	if p.at("ON") {
@@ -148,7 +176,7 @@ var showPhrases = []struct {
 	{"PLUGINS", ShowPlugins, aboutDatabase}, {"TRIGGERS", ShowTriggers, aboutDatabase}, {"EVENTS", ShowEvents, aboutDatabase},
 	{"PROCEDURE STATUS", ShowRoutines, aboutDatabase}, {"FUNCTION STATUS", ShowRoutines, aboutDatabase},
 	{"FRONTENDS", ShowFrontends, aboutDatabase}, {"BACKENDS", ShowBackends, aboutDatabase},
-	{"DATA", ShowData, aboutDatabase}, {"TRANSACTION", ShowTransaction, aboutDatabase},
+	{"DATA FROM", ShowData, aboutName}, {"DATA", ShowData, aboutDatabase}, {"TRANSACTION", ShowTransaction, aboutDatabase},
 	{"ALTER TABLE COLUMN", ShowAlterTable, aboutDatabase},
 	{"GRANTS FOR CURRENT_USER ( )", ShowGrants, aboutDatabase}, {"GRANTS FOR CURRENT_USER", ShowGrants, aboutDatabase},
 	{"GRANTS FOR", ShowGrants, aboutName}, {"GRANTS", ShowGrants, aboutDatabase},

@@ -42,7 +42,8 @@ func (p *parser) statement() Statement {
 		p.accept("FORCE")
 		return s
 	case p.accept("ADMIN COMPACT TABLE"):
-		s := &Compact{p.tableName(), p.partitionNames()}
+		s := &Compact{p.tableName()}
+		p.partitionNames()            // The whole table is compacted.
 		if p.accept("WHERE TYPE =") { // A full compaction does the work of either type.
 			p.string()
 		}
@@ -92,7 +93,7 @@ func (p *parser) unsupportedVerb(verb string) {
 }
 
 func (p *parser) outermostQuery() *Query {
-	q := p.query()
+	q := p.hintedQuery()
 	if p.accept("INTO") {
 		p.expect("OUTFILE")
 		q.Outfile = &Outfile{Path: p.string()}
@@ -110,12 +111,12 @@ func (p *parser) describe() Statement {
 		return &DescribeFunction{p.tableFunction()}
 	}
 	if mode := p.acceptAny("ANALYZE", "VERBOSE"); mode != "" || p.atQuery() || p.at("(") {
-		return &Explain{mode == "ANALYZE", p.query()}
+		return &Explain{mode == "ANALYZE", p.hintedQuery()}
 	}
 	if p.at("INSERT") || p.at("UPDATE") || p.at("DELETE") {
 		p.unsupported("EXPLAIN " + strings.ToUpper(p.tok.text))
 	}
-	return &Show{Topic: ShowColumns, Of: p.tableName(), All: p.accept("ALL")}
+	return &Show{Topic: ShowDescription, Of: p.tableName(), All: p.accept("ALL")}
 }
 
 func (p *parser) create() Statement {
@@ -207,7 +208,7 @@ func (p *parser) insert() Statement {
 		s.Columns = p.names()
 	}
 	if p.atQuery() || p.at("(") {
-		s.Query = p.query()
+		s.Query = p.hintedQuery()
 		return s
 	}
 	p.expect("VALUES", "VALUE", "SELECT")

@@ -41,7 +41,7 @@ func (p *parser) createTable() Statement {
 		if !p.accept("AS") && !p.atQuery() {
 			p.expected("a list of columns and types, or AS and a query")
 		}
-		s.As = p.query()
+		s.As = p.hintedQuery()
 	}
 	return s
 }
@@ -75,7 +75,10 @@ func (p *parser) columnDef() ColumnDef {
 }
 
 func (p *parser) columnOption(c *ColumnDef) bool {
-	p.refuse("AUTO_INCREMENT", "GENERATED ALWAYS", "AS (", "ON UPDATE", "PRIMARY KEY", "HLL_UNION", "BITMAP_UNION")
+	if p.at("GENERATED ALWAYS") || p.at("AS (") {
+		p.unsupported("a generated column")
+	}
+	p.refuse("AUTO_INCREMENT", "ON UPDATE", "PRIMARY KEY", "HLL_UNION", "BITMAP_UNION")
 	for aggregation, word := range AggregationWords {
 		if word != "" && p.accept(word) {
 			c.Aggregation = column.Aggregation(aggregation)
@@ -154,6 +157,9 @@ func (p *parser) partitionDef() PartitionDef {
 		p.expect(",")
 		d.High = p.partitionTuple()
 		p.expect(")")
+	}
+	if p.accept("BUCKETS") {
+		d.Buckets = p.integer(1, math.MaxInt32)
 	}
 	return d
 }

@@ -56,6 +56,7 @@ type parser struct {
 	depth    int // Of the node being parsed.
 	deepest  int // Of any node under it so far.
 	literals []Literal
+	settings []SetItem   // From hints.
 	windows  []windowUse // Those that await their WINDOW clause.
 }
 
@@ -94,7 +95,7 @@ func (p *parser) unsupported(what string) {
 func (p *parser) refuse(phrases ...string) {
 	for _, phrase := range phrases {
 		if p.at(phrase) {
-			p.unsupported(phrase)
+			p.unsupported(strings.TrimSuffix(phrase, " ("))
 		}
 	}
 }

@@ -2,13 +2,20 @@ package sql
 
 import "strings"
 
-var stringEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\x00", `\0`)
+var escaper = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\x00", `\0`)
+
+func enclose(s, quote string) string {
+	return quote + strings.ReplaceAll(s, quote, quote+quote) + quote
+}
 
 // QuoteString returns the literal that means s.
-func QuoteString(s string) string { return `"` + stringEscaper.Replace(s) + `"` }
+func QuoteString(s string) string { return enclose(escaper.Replace(s), "'") }
+
+// DoubleQuote is QuoteString in the quotes that properties are written in.
+func DoubleQuote(s string) string { return enclose(escaper.Replace(s), `"`) }
 
 // QuoteName returns the identifier that means name.
-func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+func QuoteName(name string) string { return enclose(name, "`") }
 
 // unquote returns the value of a string token or a quoted name.
 func unquote(t token) string {

@@ -1,0 +1,160 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/engine"
+	"github.com/doric-db/doric/internal/load"
+	"github.com/doric-db/doric/internal/query/exec"
+	"github.com/doric-db/doric/internal/query/plan"
+	"github.com/doric-db/doric/internal/query/sql"
+)
+
+func (x *statement) insert(s *sql.Insert) error {
+	table, err := x.storedTable(s.Table)
+	if err != nil {
+		return err
+	}
+	var query *plan.Query
+	if s.Query != nil {
+		if err := x.takeHints(s.Query); err != nil {
+			return err
+		}
+		if query, err = plan.Bind(s.Query, x, &x.env); err != nil {
+			return err
+		}
+	}
+	return x.insertInto(table, s, query)
+}
+
+// insertInto loads the rows of a query or, if that is nil, the statement's own.
+func (x *statement) insertInto(table *engine.Table, s *sql.Insert, query *plan.Query) error {
+	schema := table.Definition().Schema
+	spec := load.Spec{ID: x.id.String(), Label: s.Label, Partitions: s.Partitions, Env: &x.env}
+	targets := schema.Visible()
+	if len(s.Columns) > 0 {
+		targets, spec.Partial = nil, x.values.PartialUpdate && schema.Model == column.UniqueKeys
+	}
+	for _, name := range s.Columns {
+		i := schema.Index(name)
+		if i < 0 {
+			return fmt.Errorf("%w %s in table %s", plan.ErrUnknownColumn, name, s.Table)
+		}
+		targets, spec.Columns = append(targets, schema.Columns[i]), append(spec.Columns, sql.Assignment{Column: name})
+	}
+	if !x.values.StrictInsert {
+		spec.Strictness, spec.MaxFilterRatio = load.Lenient, x.values.InsertMaxFilterRatio
+	}
+	l, err := x.Loader.Begin(table, spec)
+	if err != nil {
+		return err
+	}
+	defer l.Abort(nil)
+	if table.Definition().Schema.Version != schema.Version {
+		return engine.ErrSchemaChanged // Else the load could take a dropped column's name for a field to skip.
+	}
+	if query == nil {
+		err = x.writeValues(l, targets, s.Rows)
+	} else {
+		err = x.writeQuery(l, query)
+	}
+	if err == nil {
+		err = l.Commit(x.ctx)
+	}
+	if err != nil {
+		l.Abort(err)
+		return err
+	}
+	counts := l.Result()
+	x.result = Result{counts.Loaded, fmt.Sprintf("{'label':'%s', 'status':'VISIBLE', 'txnId':'%d'", l.Label(), l.TxnID())}
+	if counts.Filtered+counts.Coerced > 0 {
+		x.result.Info += fmt.Sprintf(", 'filteredRows':'%d', 'coercedValues':'%d'", counts.Filtered, counts.Coerced)
+	}
+	x.result.Info += "}"
+	return nil
+}
+
+func (x *statement) writeQuery(l *load.Load, query *plan.Query) error {
+	w, err := l.NewWriter(query.Fields, load.ByPosition)
+	if err != nil {
+		return err
+	}
+	return exec.Run(x.ctx, query.Root, x.Exec, func(rows *column.Batch) error { return w.Write(x.ctx, rows, nil) })
+}
+
+// writeValues hands every value to the load as text, which one column can hold
+// whatever the types of its values, and which the load parses in bulk.
+func (x *statement) writeValues(l *load.Load, targets []column.Column, rows [][]sql.Expr) error {
+	if len(rows[0]) != len(targets) {
+		return sql.Errorf(rows[0][0].Position(), "the row has %d values for %d columns", len(rows[0]), len(targets))
+	}
+	fields := make([]column.Field, len(targets))
+	for i, c := range targets {
+		fields[i] = column.Field{Name: c.Name, Type: column.Of(column.String)}
+	}
+	w, err := l.NewWriter(fields, load.ByPosition)
+	if err != nil {
+		return err
+	}
+	batch, absent := newBatch(fields), make([][]bool, len(targets))
+	for ; len(rows) > 0; rows = rows[batch.Rows:] {
+		batch.Reset()
+		clear(absent)
+		batch.Rows = min(len(rows), column.BlockRows)
+		for r, row := range rows[:batch.Rows] {
+			for c, value := range row {
+				if _, isDefault := value.(*sql.Default); isDefault {
+					if absent[c] == nil {
+						absent[c] = make([]bool, batch.Rows)
+					}
+					absent[c][r] = true
+					batch.Columns[c].AppendNull()
+				} else if err := x.appendAsText(batch.Columns[c], value, &targets[c].Type); err != nil {
+					return sql.Errorf(value.Position(), "column %s: %w", targets[c].Name, err)
+				}
+			}
+		}
+		if err := w.Write(x.ctx, batch, absent); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *statement) appendAsText(dst *column.Vector, e sql.Expr, to *column.Type) error {
+	if l, ok := e.(*sql.Literal); ok {
+		if l.Kind == sql.NullLiteral {
+			dst.AppendNull()
+			return nil
+		}
+		// Other literals may not mean what their text does: 007 is "7", and 1.0 a whole number.
+		if l.Kind == sql.StringLiteral || l.Kind == sql.IntegerLiteral && to.Kind.IsNumber() ||
+			l.Kind == sql.DecimalLiteral && (to.Kind.IsFloat() || to.Kind == column.Decimal) {
+			dst.AppendString(l.Text)
+			return nil
+		}
+	}
+	value, err := x.evaluate(e)
+	if err != nil {
+		return err
+	}
+	if kind := value.Type.Kind; kind != to.Kind && !kind.IsText() && (!kind.IsInteger() || !to.Kind.IsNumber()) || kind.IsNested() {
+		converter, err := column.NewConverter(value.Type, *to, column.ConvertOptions{Zone: x.env.Zone})
+		if err != nil {
+			return err
+		}
+		// A value that does not fit goes on as it is, for the load to refuse or filter.
+		if converted, failures := converter.Convert(value); len(failures) == 0 {
+			value = converted
+		}
+	}
+	if value.IsNull(0) {
+		dst.AppendNull()
+		return nil
+	}
+	start := len(dst.Data)
+	dst.Data = column.AppendText(dst.Data, value, 0)
+	dst.EndBytes(start)
+	return nil
+}
