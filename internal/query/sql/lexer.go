@@ -162,3 +162,6 @@ func Split(text string) (first, rest string, ended bool) {
 	}
 	return text, "", false
 }
+
+// Verb returns a statement's first word or symbol in upper case, or "" if it has only space and comments.
+func Verb(text string) string { return strings.ToUpper(scan(text, 0).text) }
