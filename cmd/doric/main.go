@@ -13,6 +13,7 @@ import (
 
 type commands struct {
 	Load       loadCommand                  `cmd:"" help:"Load files into a table."`
+	SQL        sqlCommand                   `cmd:"" name:"sql" help:"Run SQL: one statement, standard input, or a prompt."`
 	Version    versionCommand               `cmd:"" help:"Print the version."`
 	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
 }

@@ -44,7 +44,7 @@ func (x *statement) insertInto(table *engine.Table, s *sql.Insert, query *plan.Q
 		targets, spec.Columns = append(targets, schema.Columns[i]), append(spec.Columns, sql.Assignment{Column: name})
 	}
 	if !x.values.StrictInsert {
-		spec.Strictness, spec.MaxFilterRatio = load.Lenient, x.values.InsertMaxFilterRatio
+		spec.Lenient, spec.MaxFilterRatio = true, x.values.InsertMaxFilterRatio
 	}
 	l, err := x.Loader.Begin(table, spec)
 	if err != nil {

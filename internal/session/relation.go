@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/engine"
@@ -100,7 +101,8 @@ func (r *tableRelation) Open(_ context.Context, columns []int, hints []column.Co
 type tableSource struct{ *engine.Source }
 
 // Counters implements plan.Counting.
-func (s tableSource) Counters(report func(name string, n int64)) {
-	report("partitions", int64(s.Partitions))
-	report("tablets", int64(s.Tablets))
+func (s tableSource) Counters() iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		_ = yield("partitions", int64(s.Partitions)) && yield("tablets", int64(s.Tablets))
+	}
 }

@@ -38,7 +38,6 @@ var errorCodes = []struct {
 	{engine.ErrDatabaseExists, mysql.ERDbCreateExists, mysql.SSUnknownSQLState},
 	{engine.ErrTableExists, mysql.ERTableExists, "42S01"},
 	{plan.ErrUnknownColumn, mysql.ERBadFieldError, "42S22"},
-	{plan.ErrUnsupported, mysql.ERNotSupportedYet, "42000"},
 	{sql.ErrUnsupported, mysql.ERNotSupportedYet, "42000"},
 	{system.ErrNoDatabaseSelected, mysql.ERNoDb, "3D000"},
 	{variables.ErrUnknown, mysql.ERUnknownSystemVariable, mysql.SSUnknownSQLState},
