@@ -1,13 +1,13 @@
 package column
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"unicode/utf8"
 
 	"github.com/doric-db/doric/column/simd"
+
+	"github.com/go-faster/jx"
 )
 
 var errNotUTF8 = errors.New("it is not UTF-8")
@@ -114,11 +114,14 @@ func appendCompactJSON(v *Vector, text []byte) error {
 	if len(text) > MaxValueBytes {
 		return ErrTooLong
 	}
-	start, buffer := len(v.Data), bytes.NewBuffer(v.Data)
-	if err := json.Compact(buffer, text); err != nil {
+	decoder := jx.GetDecoder()
+	defer jx.PutDecoder(decoder)
+	decoder.ResetBytes(text)
+	if err := decoder.Validate(); err != nil {
 		return fmt.Errorf("%w: %w", ErrSyntax, err)
 	}
-	v.Data = buffer.Bytes()
+	start := len(v.Data)
+	v.Data = AppendCompactJSON(v.Data, text)
 	v.EndBytes(start)
 	return nil
 }

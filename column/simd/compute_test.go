@@ -54,7 +54,9 @@ func FuzzDivisor(f *testing.F) {
 func FuzzLettersAndSpans(f *testing.F) {
 	fuzzBlock(f, func(t *testing.T, r *rand.Rand, n int) {
 		text, got := tabulate(n, func(int) byte { return byte(r.IntN(128)) }), make([]byte, n)
-		spans := tabulate(n, func(i int) struct{ Start, End uint32 } { return struct{ Start, End uint32 }{uint32(2*i + 2), uint32(2*i + 3 + i%2)} })
+		spans := tabulate(n, func(i int) struct{ Start, End uint32 } {
+			return struct{ Start, End uint32 }{uint32(2*i + 2), uint32(2*i + 3 + i%2)}
+		})
 		if !FlipLetters(got, text, 'a') || !bytes.Equal(got, bytes.ToUpper(text)) || !Ascending(spans) {
 			t.Fatalf("%q became %q, or spans in order were refused", text, got)
 		}

@@ -96,25 +96,12 @@ func atPath(result column.Type, run kernel) binder {
 
 func isContainer(value []byte) bool { return len(value) > 1 && (value[0] == '{' || value[0] == '[') }
 
-// stringEnd returns the position after the string that opens at start.
-func stringEnd(text []byte, start int) int {
-	for at := start + 1; at < len(text); at++ {
-		switch text[at] {
-		case '"':
-			return at + 1
-		case '\\':
-			at++
-		}
-	}
-	return len(text)
-}
-
 // valueEnd returns the position of the comma or bracket after the value at start.
 func valueEnd(text []byte, start int) int {
 	for at, depth := start, 0; at < len(text); at++ {
 		switch c := text[at]; {
 		case c == '"':
-			at = stringEnd(text, at) - 1
+			at = column.JSONStringEnd(text, at) - 1
 		case c == '{' || c == '[':
 			depth++
 		case depth == 0 && (c == ',' || c == '}' || c == ']'):
@@ -131,7 +118,7 @@ func eachPart(value []byte, visit func(key, part []byte) bool) {
 	for at := 1; isContainer(value) && at < len(value)-1; {
 		var key []byte
 		if value[0] == '{' {
-			end := stringEnd(value, at)
+			end := column.JSONStringEnd(value, at)
 			key, at = value[at+1:end-1], min(end+1, len(value))
 		}
 		end := valueEnd(value, at)

@@ -81,6 +81,10 @@ type binder struct {
 
 // Bind resolves the names in a query and plans it.
 func Bind(q *sql.Query, catalog Catalog, env *expr.Env) (*Query, error) {
+	return bind(q, catalog, env, func(rows operator) operator { return rows.push(nil) })
+}
+
+func bind(q *sql.Query, catalog Catalog, env *expr.Env, optimise func(operator) operator) (*Query, error) {
 	b := &binder{env: env, session: catalog, catalog: catalog}
 	r, err := b.query(q, surroundings{})
 	if err != nil {
@@ -91,7 +95,7 @@ func Bind(q *sql.Query, catalog Catalog, env *expr.Env) (*Query, error) {
 		bound.Fields[i], bound.Origins[i] = column.Field{Name: r.names[i], Type: e.Type}, b.origin(e)
 	}
 	l := &lowerer{binder: b, positions: make([]int, len(b.columns))}
-	bound.Root = l.project(r.rows.push(nil), r.exprs)
+	bound.Root = l.project(optimise(r.rows), r.exprs)
 	if l.err != nil {
 		return nil, sql.Errorf(q.Pos, "%w", l.err)
 	}

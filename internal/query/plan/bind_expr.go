@@ -247,11 +247,20 @@ func (c *clause) in(e *sql.In) *expr.Expr {
 	case len(x) == 1:
 		return c.call(e.Pos, "in", append(x, c.bindAll(e.List)...)...)
 	}
-	alternatives := make([]*expr.Expr, len(e.List))
+	alternatives, byColumn := make([]*expr.Expr, len(e.List)), make([][]*expr.Expr, len(x))
 	for i, item := range e.List {
-		alternatives[i] = c.compareLists(item.Position(), sql.Equal, x, c.operands(item))
+		values := c.operands(item)
+		alternatives[i] = c.compareLists(item.Position(), sql.Equal, x, values)
+		for k := range min(len(x), len(values)) {
+			byColumn[k] = append(byColumn[k], values[k])
+		}
 	}
-	return c.call(e.Pos, "or", alternatives...)
+	// A list for each column changes no answer, but prunes, and leaves few rows for the alternatives.
+	var conjuncts []*expr.Expr
+	for k, values := range byColumn {
+		conjuncts = append(conjuncts, c.call(e.Pos, "in", append(x[k:k+1:k+1], values...)...))
+	}
+	return c.call(e.Pos, "and", append(conjuncts, c.call(e.Pos, "or", alternatives...))...)
 }
 
 func (c *clause) choice(e *sql.Case) *expr.Expr {
