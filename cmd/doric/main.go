@@ -12,8 +12,13 @@ import (
 )
 
 type commands struct {
+	Serve      serveCommand                 `cmd:"" help:"Run the daemon."`
+	Demo       demoCommand                  `cmd:"" help:"Run the daemon with a generated table, and show some queries."`
 	Load       loadCommand                  `cmd:"" help:"Load files into a table."`
 	SQL        sqlCommand                   `cmd:"" name:"sql" help:"Run SQL: one statement, standard input, or a prompt."`
+	Status     statusCommand                `cmd:"" help:"Show a running node's tables, rowsets, compaction and caches."`
+	Check      checkCommand                 `cmd:"" help:"Verify a data directory, offline."`
+	Inspect    inspectCommand               `cmd:"" help:"Show a segment's columns, encodings and sizes."`
 	Version    versionCommand               `cmd:"" help:"Print the version."`
 	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
 }

@@ -14,6 +14,8 @@ var (
 		"The MySQL protocol. `--mysql` overrides it.")
 	FlightPort = define("arrow_flight_sql_port", between(-1, 65535), "8070", atStart,
 		"Arrow Flight SQL; -1 turns it off. `--flight` overrides it.")
+	MaxConnections = define("qe_max_connection", positive, "1024", anyTime,
+		"The most MySQL clients logged in at once.")
 	TLSCertificate = define("ssl_certificate_path", text, "", atStart,
 		"A PEM certificate chain. With it, every front requires TLS.")
 	TLSKey = define("ssl_private_key_path", text, "", atStart,
