@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 )
 
@@ -15,7 +16,13 @@ var (
 	ErrTableExists    = errors.New("table already exists")
 	// ErrSchemaChanged means that a statement was planned for columns that ALTER has since changed.
 	ErrSchemaChanged = errors.New("the table's columns changed; try again")
-	ErrClosed        = errors.New("the engine is closed")
+	// ErrDiskFull means that writes are stopped to leave room for metadata and compaction.
+	ErrDiskFull = errors.New("the disk is nearly full")
+	// ErrWriterTimeout means that a sender waited too long for a tablet's writer.
+	ErrWriterTimeout = errors.New("timed out waiting for a tablet's writer; see tablet_writer_rpc_timeout_sec")
+	// ErrNeedsUpgrade means that the data directory is a storage root of Doris.
+	ErrNeedsUpgrade = errors.New("it is a Doris storage root")
+	ErrClosed       = errors.New("the engine is closed")
 )
 
 // Reasons for an abort. Connectors match these texts.
@@ -60,4 +67,15 @@ func (e *TxnError) Error() string {
 	default:
 		return fmt.Sprintf("transaction [%d] is %s, not pre-committed.", e.Txn, strings.ToLower(string(e.State)))
 	}
+}
+
+// contain turns a panic of f into an error, so that a bug met by one tablet's work fails only that.
+func (e *Engine) contain(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			e.log.Error("storage work panicked", "panic", p, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", p)
+		}
+	}()
+	return f()
 }

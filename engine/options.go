@@ -19,7 +19,7 @@ type Options struct {
 
 	// LoadMemory bounds the rows that loads hold in memory: 512 MiB.
 	LoadMemory *budget.Budget
-	// PageCacheBytes bounds the cache of verified pages.
+	// PageCacheBytes bounds the cache of verified pages: 1 GiB.
 	PageCacheBytes int64
 	// OpenFiles bounds the cache of file handles (file_cache_max_file_reader_cache_size).
 	OpenFiles func() int
@@ -28,6 +28,8 @@ type Options struct {
 	// InlineBytes is the size up to which a tablet's share of a load is stored in
 	// the commit itself: 128 KiB. Negative means never.
 	InlineBytes int
+	// SegmentRows and BlockRows make segments and their blocks smaller than usual.
+	SegmentRows, BlockRows int
 	// WriterTimeout bounds a sender's wait on a tablet's writer (tablet_writer_rpc_timeout_sec): 10 minutes.
 	WriterTimeout func() time.Duration
 	// MaxRowsets is the number of rowsets in a tablet at which commits wait for compaction (max_tablet_version_num): 2000.
@@ -36,6 +38,8 @@ type Options struct {
 	// CompactionWorkers is the number of tablets compacted at once: half the cores, and at least 2.
 	CompactionWorkers     int
 	DisableAutoCompaction func() bool
+	// MinDeltas and MaxDeltas bound the sorted runs that one background compaction merges: 5 and 1000.
+	MinDeltas, MaxDeltas func() int
 	// SweepInterval is the time between collections of garbage (unused_rowset_monitor_interval): 30 seconds.
 	SweepInterval func() time.Duration
 	// LabelKeep and StreamingLabelKeep are the lives of finished labels: 3 days and 12 hours.
@@ -43,10 +47,8 @@ type Options struct {
 	// Writes stop when the disk is FloodPercent full (90) and has under FloodLeftBytes free (1 GiB).
 	FloodPercent   func() int
 	FloodLeftBytes func() int64
-	// SchemaCacheCapacity is the number of prepared schemas kept (schema_cache_capacity): 1024.
-	SchemaCacheCapacity func() int
 
-	// Manual starts no background work, leaving the caller to run Compact and Sweep.
+	// Manual starts no background work, leaving the caller to run CompactTablet and Sweep.
 	Manual bool
 }
 
@@ -63,6 +65,9 @@ func (o *Options) setDefaults() {
 	if o.LoadMemory == nil {
 		o.LoadMemory = budget.New("loads", 512<<20)
 	}
+	if o.PageCacheBytes == 0 {
+		o.PageCacheBytes = 1 << 30
+	}
 	if o.InlineBytes == 0 {
 		o.InlineBytes = 128 << 10
 	}
@@ -78,7 +83,9 @@ func (o *Options) setDefaults() {
 	orConstant(&o.StreamingLabelKeep, 12*time.Hour)
 	orConstant(&o.FloodPercent, 90)
 	orConstant(&o.FloodLeftBytes, 1<<30)
-	orConstant(&o.SchemaCacheCapacity, 1024)
+	orConstant(&o.OpenFiles, 1_000_000)
+	orConstant(&o.MinDeltas, 5)
+	orConstant(&o.MaxDeltas, 1000)
 }
 
 func orConstant[T any](setting *func() T, value T) {

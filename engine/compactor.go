@@ -1,0 +1,315 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/panjf2000/ants/v2"
+
+	"github.com/doric-db/doric/compaction"
+)
+
+const (
+	// idleAfter is how long a tablet must go unwritten before it is tidied for its own sake.
+	idleAfter = 10 * time.Second
+	// longMergeBytes marks the merges that may not take the last worker, which small loads depend on.
+	longMergeBytes = 32 << 20
+	// A tablet that keeps failing waits twice as long each time, between these bounds.
+	firstBackoff, lastBackoff = time.Second, 10 * time.Minute
+	// yieldPause is how long a merge waits for queries after each few milliseconds of work.
+	yieldPause = 25 * time.Millisecond
+	// wakeEvery spares the compactor a look at a tablet after each of its small commits.
+	wakeEvery = 8
+)
+
+// upkeep is what all the states of a tablet share. compactor.mu guards all but the first two fields.
+type upkeep struct {
+	id    uint64
+	table *Table
+
+	merges  []*merge
+	waiters int // For a compaction on demand.
+	written time.Time
+	score   int // Of the merge that it is ready for.
+
+	failures         int // In a row.
+	retry            time.Time
+	cumulative, base CompactionHistory
+}
+
+// compactor decides when each tablet is compacted. A tablet may have several merges at once, of different rowsets.
+type compactor struct {
+	engine *Engine
+	pool   *ants.Pool
+	wake   chan struct{}
+
+	mu sync.Mutex
+	// A tablet moves from changed to ready if it needs a merge, or else to resting, where it
+	// is looked at each second until it is idle and needs none.
+	changed, ready, resting map[*upkeep]struct{}
+	busy                    map[*upkeep]struct{}
+	running, long           int // Background merges.
+	cumulative, base        CompactionStats
+}
+
+func (c *compactor) init(e *Engine) (err error) {
+	c.engine, c.wake = e, make(chan struct{}, 1)
+	for _, set := range []*map[*upkeep]struct{}{&c.changed, &c.ready, &c.resting, &c.busy} {
+		*set = map[*upkeep]struct{}{}
+	}
+	if !e.options.Manual {
+		c.pool, err = ants.NewPool(e.options.CompactionWorkers)
+	}
+	return err
+}
+
+func (c *compactor) close() {
+	if c.pool != nil {
+		_ = c.pool.ReleaseTimeout(time.Second) // Its work is done; this only waits for its goroutines to leave.
+	}
+}
+
+func (c *compactor) poke() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// notice says that tablets have changed.
+func (c *compactor) notice(tablets []*tablet) {
+	if c.pool == nil || len(tablets) == 0 {
+		return
+	}
+	now, due := c.engine.options.Now(), false
+	c.mu.Lock()
+	for _, tb := range tablets {
+		tb.written, c.changed[tb.upkeep] = now, struct{}{}
+		due = due || len(tb.views)%wakeEvery == 0 || len(tb.views[len(tb.views)-1].Rowset.Meta().Inline) == 0
+	}
+	c.mu.Unlock()
+	if due {
+		c.poke()
+	}
+}
+
+func (c *compactor) run() {
+	e := c.engine
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-e.ctx.Done():
+			return
+		case <-c.wake:
+			c.review(c.changed)
+		case <-tick.C:
+			c.review(c.resting)
+			c.review(c.changed)
+		}
+		for m := c.claimBest(); m != nil; m = c.claimBest() {
+			e.work.Add(1)
+			work := func() {
+				defer e.work.Done()
+				_ = e.compact(m.tablet.table.ctx, m, func() { c.yield(m) }) // It is logged and counted.
+				c.leave(m)
+			}
+			if c.pool.Submit(work) != nil {
+				work()
+			}
+		}
+	}
+}
+
+// review sorts the tablets of a set into those that are ready and those that rest.
+func (c *compactor) review(set map[*upkeep]struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var all []*upkeep
+	for u := range set {
+		all = append(all, u)
+	}
+	clear(set)
+	now := c.engine.options.Now()
+	for _, u := range all {
+		s := u.table.current.Load()
+		tb := s.tablet(u.id)
+		if tb == nil {
+			continue
+		}
+		plan, needed := c.planLocked(tb)
+		if u.score = plan.Score; needed && c.allowedLocked(s, tb) {
+			c.ready[u] = struct{}{}
+		} else if needed || now.Sub(u.written) <= idleAfter {
+			c.resting[u] = struct{}{}
+		}
+	}
+}
+
+func (c *compactor) candidatesLocked(tb *tablet) []compaction.Candidate {
+	candidates := make([]compaction.Candidate, len(tb.views))
+	for i, v := range tb.views {
+		candidates[i] = compaction.Describe(v)
+		candidates[i].Busy = slices.ContainsFunc(tb.merges, func(m *merge) bool { return m.covers(tb.spans[i]) })
+	}
+	return candidates
+}
+
+func (c *compactor) planLocked(tb *tablet) (compaction.Plan, bool) {
+	o, candidates := &c.engine.options, c.candidatesLocked(tb)
+	plan, ok := compaction.Pick(candidates, compaction.Policy{
+		MinRuns: o.MinDeltas(), MaxRuns: o.MaxDeltas(), Idle: o.Now().Sub(tb.written) > idleAfter,
+	})
+	if !ok && c.full(tb) && len(tb.merges) == 0 {
+		return compaction.Plan{End: len(candidates), Score: len(candidates), Base: true}, true
+	}
+	return plan, ok
+}
+
+// full reports whether commits to a tablet wait for compaction.
+func (c *compactor) full(tb *tablet) bool {
+	return len(tb.views) >= max(2, c.engine.options.MaxRowsets())
+}
+
+// allowedLocked lets a full tablet be compacted even where that is turned off, since loads are never refused.
+func (c *compactor) allowedLocked(s *state, tb *tablet) bool {
+	o := &c.engine.options
+	return tb.waiters == 0 && !o.Now().Before(tb.retry) &&
+		(c.full(tb) || !o.DisableAutoCompaction() && !s.def.Settings.DisableAutoCompaction)
+}
+
+// claimBest returns the merge with the highest score, if there is one and a worker for it.
+func (c *compactor) claimBest() *merge {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	workers := c.engine.options.CompactionWorkers
+	for c.running < workers && len(c.ready) > 0 && c.engine.ctx.Err() == nil {
+		var best *upkeep
+		for u := range c.ready {
+			if best == nil || u.score > best.score {
+				best = u
+			}
+		}
+		delete(c.ready, best)
+		c.resting[best] = struct{}{}
+		m := c.claimLocked(best, func(m *merge) bool {
+			plan, ok := c.planLocked(m.tablet)
+			if m.first, m.end, m.kind = plan.First, plan.End, Cumulative; plan.Base {
+				m.kind = Base
+			}
+			return ok && c.allowedLocked(m.state, m.tablet) && (m.weigh() < longMergeBytes || c.long < max(1, workers-1))
+		})
+		if m != nil {
+			if c.running++; m.bytes >= longMergeBytes {
+				c.long++
+			}
+			return m
+		}
+	}
+	return nil
+}
+
+// weigh sets and returns the stored size of the inputs.
+func (m *merge) weigh() int64 {
+	m.bytes = 0
+	for _, v := range m.inputs() {
+		m.bytes += v.Rowset.Meta().Bytes()
+	}
+	return m.bytes
+}
+
+// claimLocked pins a tablet, and marks the rowsets that choose picks as busy. It returns nil if that picks none.
+func (c *compactor) claimLocked(u *upkeep, choose func(*merge) bool) *merge {
+	m := &merge{state: u.table.pin(), done: make(chan struct{})}
+	if m.tablet = m.state.tablet(u.id); m.tablet == nil || m.tablet.damage != nil || !choose(m) {
+		u.table.unpin(m.state)
+		return nil
+	}
+	m.weigh()
+	u.merges, c.busy[u] = append(u.merges, m), struct{}{}
+	return m
+}
+
+// claimAlone waits for a tablet's merges to end and claims one of the given kind, unless there is nothing to merge.
+func (c *compactor) claimAlone(ctx context.Context, u *upkeep, kind CompactionKind) (*merge, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	u.waiters++
+	for len(u.merges) > 0 && ctx.Err() == nil {
+		done := u.merges[0].done
+		c.mu.Unlock()
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+		c.mu.Lock()
+	}
+	if u.waiters--; ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return c.claimLocked(u, func(m *merge) bool {
+		if m.kind, m.end = kind, len(m.tablet.views); kind == Cumulative {
+			m.first = compaction.Score(c.candidatesLocked(m.tablet)).Point
+		}
+		return !compaction.Settled(m.state.def.Schema, m.inputs())
+	}), nil
+}
+
+// finish gives up a claim and records how the merge went.
+func (c *compactor) finish(m *merge, err error, cancelled bool) {
+	u, now := m.tablet.upkeep, c.engine.options.Now()
+	u.table.unpin(m.state)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer close(m.done)
+	if u.merges = slices.DeleteFunc(u.merges, func(other *merge) bool { return other == m }); len(u.merges) == 0 {
+		delete(c.busy, u)
+	}
+	if c.pool != nil {
+		c.changed[u] = struct{}{}
+	}
+	history, stats := &u.base, &c.base
+	if m.kind == Cumulative {
+		history, stats = &u.cumulative, &c.cumulative
+	}
+	switch {
+	case cancelled:
+		return
+	case err == nil:
+		history.Success, u.failures, u.retry = now, 0, time.Time{}
+		stats.Rowsets += int64(len(m.inputs()))
+		stats.Bytes += m.bytes
+	default:
+		history.Failure, history.Error = now, err.Error()
+		u.retry = now.Add(min(firstBackoff<<min(u.failures, 20), lastBackoff))
+		u.failures++
+		stats.Failures++
+	}
+	stats.Runs++
+}
+
+// leave frees a background merge's worker.
+func (c *compactor) leave(m *merge) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running--; m.bytes >= longMergeBytes {
+		c.long--
+	}
+	c.poke()
+}
+
+// yield makes way for queries, unless somebody is waiting for the merge.
+func (c *compactor) yield(m *merge) {
+	e, u := c.engine, m.tablet.upkeep
+	if e.counters.snapshots.Load() == 0 {
+		return
+	}
+	c.mu.Lock()
+	awaited := u.waiters > 0
+	c.mu.Unlock()
+	if tb := u.table.current.Load().tablet(u.id); !awaited && tb != nil && len(tb.views) < e.slowRowsets()/2 {
+		time.Sleep(yieldPause)
+	}
+}

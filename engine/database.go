@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/doric-db/doric/engine/catalog"
+	"github.com/doric-db/doric/meta"
+)
+
+// database is a namespace of tables and labels. Engine.mu guards tables.
+type database struct {
+	id     uint64
+	tables map[string]*Table
+}
+
+func (e *Engine) database(name string) (*database, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.databaseLocked(name)
+}
+
+func (e *Engine) databaseLocked(name string) (*database, error) {
+	if db := e.databases[name]; db != nil {
+		return db, nil
+	}
+	return nil, fmt.Errorf("%w %s", ErrNoDatabase, name)
+}
+
+// CreateDatabase returns ErrDatabaseExists if it does. Names of databases and tables are case-sensitive.
+func (e *Engine) CreateDatabase(name string) error {
+	if err := catalog.CheckName("database", name); err != nil {
+		return err
+	}
+	e.ddl.Lock()
+	defer e.ddl.Unlock()
+	batch := e.meta.NewBatch()
+	if _, err := e.database(name); err == nil {
+		return fmt.Errorf("%w: %s", ErrDatabaseExists, name)
+	}
+	id, err := e.meta.IDs(1)
+	if err != nil {
+		return err
+	}
+	batch.PutDatabase(name, id)
+	return batch.Commit(func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.databases[name] = &database{id: id, tables: map[string]*Table{}}
+	})
+}
+
+// DropDatabase drops a database with its tables and labels.
+func (e *Engine) DropDatabase(name string) error {
+	e.ddl.Lock()
+	defer e.ddl.Unlock()
+	batch := e.meta.NewBatch()
+	db, err := e.database(name)
+	if err != nil {
+		return err
+	}
+	tables, _ := e.Tables(name) // It exists.
+	return e.drop(batch, tables, func() { batch.DeleteDatabase(name, db.id) }, func() { delete(e.databases, name) })
+}
+
+// DropTable drops a table and aborts its transactions. Open snapshots stay readable.
+func (e *Engine) DropTable(database, name string) error {
+	e.ddl.Lock()
+	defer e.ddl.Unlock()
+	batch := e.meta.NewBatch()
+	t, err := e.Table(database, name)
+	if err != nil {
+		return err
+	}
+	return e.drop(batch, []*Table{t}, func() {}, func() {})
+}
+
+const reasonDropped = "the table was dropped"
+
+// drop drops tables in one batch. It calls last once their changes are in it, and forget with Engine.mu held.
+func (e *Engine) drop(batch *meta.Batch, tables []*Table, last, forget func()) error {
+	var edits []*edit
+	for _, t := range tables {
+		_ = t.acquire(context.Background()) // It is never cancelled.
+		d := t.newEdit(batch)
+		d.dropTable()
+		edits = append(edits, d)
+	}
+	last()
+	err := batch.Commit(func() {
+		for _, d := range edits {
+			d.publish()
+			d.table.stop(d.next.gone())
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		for _, t := range tables {
+			delete(e.tables, t.id)
+			delete(t.database.tables, t.Definition().Name)
+		}
+		forget()
+	})
+	for _, t := range tables {
+		t.release()
+	}
+	for _, x := range e.txns.list() {
+		if x.table.current.Load().dropped {
+			x.Abort(reasonDropped)
+		}
+	}
+	return err
+}
+
+// Databases returns the names of the databases, sorted.
+func (e *Engine) Databases() []string {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return slices.Sorted(maps.Keys(e.databases))
+}
+
+// Tables returns a database's tables, sorted by name.
+func (e *Engine) Tables(database string) ([]*Table, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	db, err := e.databaseLocked(database)
+	if err != nil {
+		return nil, err
+	}
+	var tables []*Table
+	for _, name := range slices.Sorted(maps.Keys(db.tables)) {
+		tables = append(tables, db.tables[name])
+	}
+	return tables, nil
+}
+
+func (e *Engine) allTables() []*Table {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return slices.Collect(maps.Values(e.tables))
+}
+
+// Table returns ErrNoDatabase or ErrNoTable if there is no such table.
+func (e *Engine) Table(database, name string) (*Table, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	db, err := e.databaseLocked(database)
+	if err != nil {
+		return nil, err
+	}
+	if t := db.tables[name]; t != nil {
+		return t, nil
+	}
+	return nil, fmt.Errorf("%w %s.%s", ErrNoTable, database, name)
+}
+
+// TableByID returns ErrNoTable if there is no such table.
+func (e *Engine) TableByID(id uint64) (*Table, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if t := e.tables[id]; t != nil {
+		return t, nil
+	}
+	return nil, fmt.Errorf("%w %d", ErrNoTable, id)
+}
+
+// checkFree returns ErrTableExists if a name is taken.
+func (e *Engine) checkFree(database, name string) error {
+	if _, err := e.Table(database, name); err == nil {
+		return fmt.Errorf("%w: %s.%s", ErrTableExists, database, name)
+	}
+	return nil
+}
+
+// CreateTable returns ErrTableExists if the name is taken.
+func (e *Engine) CreateTable(database string, definition catalog.Definition) (*Table, error) {
+	e.ddl.Lock()
+	defer e.ddl.Unlock()
+	batch := e.meta.NewBatch()
+	db, err := e.database(database)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.checkFree(database, definition.Name); err != nil {
+		return nil, err
+	}
+	def, err := catalog.New(database, definition, e.catalogEnv())
+	if err != nil {
+		return nil, err
+	}
+	def.Save(batch, nil)
+	t := e.newTable(db, def)
+	if err := batch.Commit(func() { e.register(t) }); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (e *Engine) catalogEnv() catalog.Env { return catalog.Env{Now: e.options.Now(), IDs: e.meta.IDs} }
+
+func (e *Engine) register(t *Table) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.tables[t.id], t.database.tables[t.Definition().Name] = t, t
+}

@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/doric-db/doric/engine/catalog"
+	"github.com/doric-db/doric/rowset"
+)
+
+const (
+	// houseTick is how often time-outs are checked and a failed metadata store is tried again.
+	houseTick = 250 * time.Millisecond
+	// urgentGarbageBytes starts a sweep before its time.
+	urgentGarbageBytes = 1 << 30
+	// expiryInterval spaces out the walks over old labels, of which there may be millions.
+	expiryInterval = 10 * time.Minute
+)
+
+// garbage knows which files are needed, and which rowsets wait for their last reader.
+type garbage struct {
+	mu sync.Mutex
+	// kept holds each rowset with files that is visible, prepared or unused. Those that are being
+	// written are in use at their generator instead, and enter here before they leave there.
+	kept           map[rowset.ID]struct{}
+	unused, inline []retiree
+	bytes          int64 // Retired since the last sweep.
+
+	sweeping sync.Mutex
+}
+
+// retiree is a rowset that the states numbered from since to until-1 had.
+type retiree struct {
+	rowset       rowset.Rowset
+	table        *Table
+	since, until uint64
+}
+
+func (g *garbage) init() { g.kept = map[rowset.ID]struct{}{} }
+
+func (g *garbage) keep(r rowset.Rowset) {
+	if m := r.Meta(); m.Format != rowset.InlineFormat {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.kept[m.ID] = struct{}{}
+	}
+}
+
+func (g *garbage) retire(retirees []retiree) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, r := range retirees {
+		if m := r.rowset.Meta(); m.Format == rowset.InlineFormat {
+			g.inline = append(g.inline, r)
+		} else {
+			g.unused, g.bytes = append(g.unused, r), g.bytes+m.Bytes()
+		}
+	}
+}
+
+// takeUnread removes from a list, and returns, the rowsets that no pinned state has.
+func (g *garbage) takeUnread(list *[]retiree) (unread []rowset.Rowset) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	*list = slices.DeleteFunc(*list, func(r retiree) bool {
+		if r.table.pinned(r.since, r.until) {
+			return false
+		}
+		unread = append(unread, r.rowset)
+		return true
+	})
+	return unread
+}
+
+// discard removes rowsets that neither the metadata nor any reader has. A file that
+// cannot be removed becomes an orphan, which each sweep tries again.
+func (e *Engine) discard(rowsets ...rowset.Rowset) {
+	for _, r := range rowsets {
+		_ = e.rowsets.Remove(r)
+		e.garbage.mu.Lock()
+		delete(e.garbage.kept, r.Meta().ID)
+		e.garbage.mu.Unlock()
+	}
+}
+
+// releaseInline frees the memory of replaced inline rowsets, which come too fast to wait for a sweep.
+func (e *Engine) releaseInline() {
+	for _, r := range e.garbage.takeUnread(&e.garbage.inline) {
+		r.Close()
+	}
+}
+
+// orphans lists the segment files that nothing refers to.
+func (e *Engine) orphans() ([]string, error) {
+	names, err := e.segmentFiles()
+	return slices.DeleteFunc(names, func(name string) bool {
+		id, _, _ := rowset.ParseFileName(name)
+		if e.rowsets.IDs.InUse(id) {
+			return true
+		}
+		e.garbage.mu.Lock()
+		defer e.garbage.mu.Unlock()
+		_, kept := e.garbage.kept[id]
+		return kept
+	}), err
+}
+
+// collect removes unused rowsets and orphans.
+func (e *Engine) collect() error {
+	g := &e.garbage
+	g.sweeping.Lock()
+	defer g.sweeping.Unlock()
+	g.mu.Lock()
+	g.bytes = 0
+	g.mu.Unlock()
+	e.releaseInline()
+	e.discard(g.takeUnread(&g.unused)...)
+	if e.meta.Err() != nil {
+		return nil // What the store says now may not be what a crash would leave.
+	}
+	names, err := e.orphans()
+	for _, name := range names {
+		if e.ctx.Err() != nil {
+			break
+		}
+		if failure := e.files.Remove(e.rowsets.Path(name)); err == nil && !errors.Is(failure, fs.ErrNotExist) {
+			err = failure
+		}
+	}
+	return err
+}
+
+// schedulePartitions makes and drops the partitions that time calls for.
+func (e *Engine) schedulePartitions() (err error) {
+	for _, t := range e.allTables() {
+		if t.Definition().Scheduled() {
+			if _, failure := t.repartition(t.ctx, catalog.Schedule{}); failure != nil && t.ctx.Err() == nil {
+				err = errors.Join(err, failure)
+			}
+		}
+	}
+	return err
+}
+
+// Sweep does at once all that the engine does from time to time: it reopens a failed metadata store,
+// times transactions out, makes and drops partitions, removes garbage and expires labels.
+func (e *Engine) Sweep() error {
+	if err := e.enter(); err != nil {
+		return err
+	}
+	defer e.work.Done()
+	err := e.meta.Reopen()
+	e.abortOverdue()
+	return errors.Join(err, e.schedulePartitions(), e.collect(), e.expireLabels())
+}
+
+// keepHouse does the parts of Sweep, each at its own pace.
+func (e *Engine) keepHouse() {
+	chores := []struct {
+		name  string
+		every func() time.Duration
+		do    func() error
+	}{
+		{"reopening the metadata store", func() time.Duration { return time.Second }, e.meta.Reopen},
+		{"timing out", func() time.Duration { return houseTick }, func() error { e.abortOverdue(); return nil }},
+		{"scheduling partitions", e.options.SweepInterval, e.schedulePartitions},
+		{"collecting garbage", e.collectInterval, e.collect},
+		{"expiring labels", func() time.Duration { return expiryInterval }, e.expireLabels},
+	}
+	// Each has its own goroutine, so that one that waits for a table does not hold up the rest.
+	for _, chore := range chores {
+		e.work.Go(func() {
+			tick := time.NewTicker(houseTick)
+			defer tick.Stop()
+			for last := (time.Time{}); e.ctx.Err() == nil; {
+				if now := time.Now(); now.Sub(last) >= chore.every()-houseTick/2 {
+					if err := e.contain(chore.do); err != nil && e.ctx.Err() == nil {
+						e.log.Error(chore.name+" failed", "error", err)
+					}
+					last = now
+				}
+				select {
+				case <-tick.C:
+				case <-e.ctx.Done():
+				}
+			}
+		})
+	}
+}
+
+// collectInterval is cut short when garbage piles up or the disk is needed.
+func (e *Engine) collectInterval() time.Duration {
+	e.garbage.mu.Lock()
+	bytes := e.garbage.bytes
+	e.garbage.mu.Unlock()
+	if bytes >= urgentGarbageBytes || bytes > 0 && (e.checkDisk() != nil || e.meta.Err() != nil) {
+		return 0
+	}
+	return e.options.SweepInterval()
+}
