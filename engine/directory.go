@@ -16,12 +16,13 @@ import (
 	"github.com/doric-db/doric/rowset"
 )
 
-// SegmentDir is the place of every rowset's files within a data directory.
-const SegmentDir = "segments"
-
-// Upgraded is the record that an upgrade commits with its last tablet. A directory
-// that still shows the old layout is served only if it has this record.
-var Upgraded = meta.Record{Kind: "upgrade", Name: "committed", Value: []byte{1}}
+// The parts of a data directory, besides meta.Dir.
+const (
+	// SegmentDir holds every rowset's files.
+	SegmentDir = "segments"
+	// UpgradeDir is where an upgrade stages the metadata, until it renames it to meta.Dir.
+	UpgradeDir = "upgrade.tmp"
+)
 
 // Lock takes a data directory's one lock.
 func Lock(fsys vfs.FS, dir string) (io.Closer, error) {
@@ -59,11 +60,9 @@ func (e *Engine) segmentDir() string { return e.options.FS.PathJoin(e.dir, Segme
 
 func (e *Engine) openDirectory(readOnly bool) (err error) {
 	fsys := e.options.FS
-	old, known := isDorisRoot(fsys, e.dir), exists(fsys, fsys.PathJoin(e.dir, meta.Dir))
-	needsUpgrade := fmt.Errorf("%w; run: doric upgrade --data %s", ErrNeedsUpgrade, e.dir)
-	switch {
-	case old && !known:
-		return needsUpgrade
+	switch known := exists(fsys, fsys.PathJoin(e.dir, meta.Dir)); {
+	case !known && isDorisRoot(fsys, e.dir):
+		return fmt.Errorf("%w; run: doric upgrade --data %s", ErrNeedsUpgrade, e.dir)
 	case readOnly && !known:
 		return meta.ErrNoStore
 	case !readOnly:
@@ -78,18 +77,9 @@ func (e *Engine) openDirectory(readOnly bool) (err error) {
 	if err != nil {
 		return err
 	}
-	e.meta, err = meta.Open(e.dir, meta.Options{FS: fsys, Logger: e.log, MustExist: old || len(files) > 0, ReadOnly: readOnly})
-	switch {
-	case errors.Is(err, meta.ErrNoStore) && old:
-		return needsUpgrade
-	case errors.Is(err, meta.ErrNoStore) && len(files) > 0:
+	e.meta, err = meta.Open(e.dir, meta.Options{FS: fsys, Logger: e.log, MustExist: len(files) > 0, ReadOnly: readOnly})
+	if errors.Is(err, meta.ErrNoStore) && len(files) > 0 {
 		return fmt.Errorf("it has %d segment files but %w; restore %s/ from a backup, or move %s/ away", len(files), meta.ErrNoStore, meta.Dir, SegmentDir)
-	case err != nil || !old:
-		return err
-	}
-	done, err := e.meta.Record(Upgraded.Kind, Upgraded.Name)
-	if err == nil && done == nil {
-		return needsUpgrade
 	}
 	return err
 }
@@ -106,9 +96,10 @@ func (e *Engine) segmentFiles() ([]string, error) {
 	}), err
 }
 
-// isDorisRoot looks for a RocksDB store in meta/, or a tablet in data/{shard}/{tablet}/{schema hash}/.
+// isDorisRoot looks for a RocksDB store in meta/, a tablet in data/{shard}/{tablet}/, or an unfinished upgrade.
 func isDorisRoot(fsys vfs.FS, dir string) bool {
-	return exists(fsys, fsys.PathJoin(dir, "meta", "CURRENT")) || hasNumbered(fsys, fsys.PathJoin(dir, "data"), 3)
+	return exists(fsys, fsys.PathJoin(dir, "meta", "CURRENT")) || hasNumbered(fsys, fsys.PathJoin(dir, "data"), 2) ||
+		exists(fsys, fsys.PathJoin(dir, UpgradeDir))
 }
 
 func hasNumbered(fsys vfs.FS, dir string, depth int) bool {
