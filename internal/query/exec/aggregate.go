@@ -48,7 +48,7 @@ func (q *query) aggregate(n *plan.Aggregate, d demand, out sink) error {
 			types = append(types, column.Of(column.BigInt))
 		}
 		err = q.merge(n, groupings[i].exchange, types, func(w *worker) push {
-			table := newTable(w, exchange, i)
+			table := workerTable(w, exchange, i)
 			return func(b *column.Batch) error {
 				return table.Add(b.Columns[:len(n.Keys)], b.Columns[len(n.Keys):], nil, b.Rows)
 			}
@@ -61,7 +61,7 @@ func (q *query) aggregate(n *plan.Aggregate, d demand, out sink) error {
 	return q.merge(n, exchange, n.Types(), out)
 }
 
-func newTable(w *worker, exchange *group.Exchange, lane int) *group.Table {
+func workerTable(w *worker, exchange *group.Exchange, lane int) *group.Table {
 	table := exchange.NewTable(lane)
 	w.onMorselEnd(table.Unbind)
 	w.onEnd(table.Flush)
@@ -122,7 +122,7 @@ func newFeeder(w *worker, groupings []grouping) *feeder {
 	f := new(feeder)
 	for _, g := range groupings {
 		f.feeds = append(f.feeds, feed{
-			table: newTable(w, g.exchange, g.lane), keys: operands(g.keys), args: operands(g.args),
+			table: workerTable(w, g.exchange, g.lane), keys: operands(g.keys), args: operands(g.args),
 			vectors: make([]*column.Vector, len(g.keys)+len(g.args)), stats: make([]column.Stats, len(g.args)),
 		})
 	}

@@ -117,9 +117,9 @@ func (j *joinRun) filters() (filters []runtimeFilter) {
 		filters[len(filters)-1].predicate.Store(p)
 	}
 	for i, key := range j.LeftKeys {
-		if position, plain := sameValuesAsColumn(key); plain {
+		if plain := key.Uncast(); plain.Form == expr.ColumnForm {
 			p, sieve := j.table.Filter(i)
-			add(position, "join keys", p, sieve)
+			add(plain.Column, "join keys", p, sieve)
 		}
 	}
 	if j.table.Rows != 1 {
@@ -138,14 +138,6 @@ func (j *joinRun) filters() (filters []runtimeFilter) {
 		}
 	}
 	return filters
-}
-
-// sameValuesAsColumn returns the column that e is, or that it only widens from one integer type to another.
-func sameValuesAsColumn(e *expr.Expr) (int, bool) {
-	if e.IsCall("cast") && e.Args[0].Type.Kind.IsInteger() && e.Args[0].Type.Kind <= e.Type.Kind && e.Type.Kind <= column.BigInt {
-		e = e.Args[0]
-	}
-	return e.Column, e.Form == expr.ColumnForm
 }
 
 // pushRightRows produces the right rows that had a match, or those that had none, as the kind says.

@@ -47,6 +47,9 @@ func (d *digit) fits() bool {
 // resize gives the digit the fewest bits that hold what it has seen. What room
 // is left over lies on both sides, so a range that creeps is resized only log times.
 func (d *digit) resize() {
+	if d.width == 64 {
+		d.see(simd.MinMaxInts(d.ints)) // Loading left this out, since any value fitted.
+	}
 	span := uint64(d.high - d.low)
 	d.width, d.base = uint(bits.Len64(span)), d.low
 	if d.ints != nil {
