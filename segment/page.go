@@ -160,6 +160,7 @@ func (r *Reader) openPage(page []byte, offset int64) (body []byte, memory int, e
 		if body, err = zstdDecoder().DecodeAll(body, nil); err != nil {
 			return nil, 0, r.corruptAt(offset, "%v", err)
 		}
+		body = copyWithSlack(body)
 		return body, cap(body), nil
 	default:
 		return nil, 0, r.corruptAt(offset, "unknown codec %d", page[4])

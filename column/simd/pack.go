@@ -85,9 +85,15 @@ func PackedAt(src []byte, i, width int) uint64 {
 	return binary.LittleEndian.Uint64(src) >> (bit & 7) & widthMask(width)
 }
 
+// noBits gives values of no width the slack that their page may lack.
+var noBits [PackedSlack]byte
+
 // Unpack sets dst[i] to base + scale*(value i), wrapping.
 func Unpack[T Lane](dst []T, src []byte, width int, base, scale T) {
 	var done int
+	if width == 0 {
+		src = noBits[:]
+	}
 	if unsafe.Sizeof(base) == 4 {
 		done = unpack32(Reinterpret[uint32](dst), src, width, uint64(base), uint64(scale))
 	} else {
