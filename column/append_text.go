@@ -1,6 +1,10 @@
 package column
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/doric-db/doric/column/simd"
+)
 
 // CopySlack is the room that copying text wants beyond the end of Data. A short
 // value is copied as this many bytes, which takes no call and no jump on its length.
@@ -63,16 +67,5 @@ func (v *Vector) copyTexts(spans []Span, from []byte) {
 	}
 	at := len(v.Data)
 	v.Data = slices.Grow(v.Data, size)[:at+size]
-	to := v.Data[:cap(v.Data)]
-	for i, s := range spans {
-		start, n := int(s.Start), s.Len()
-		if n <= CopySlack && start+CopySlack <= len(from) && at+CopySlack <= len(to) {
-			text := *(*[CopySlack]byte)(from[start:])
-			*(*[CopySlack]byte)(to[at:]) = text
-		} else {
-			copy(to[at:], from[start:s.End])
-		}
-		spans[i] = Span{uint32(at), uint32(at + n)}
-		at += n
-	}
+	simd.Join(v.Data[:cap(v.Data)], at, from, spans)
 }

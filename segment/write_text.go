@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/segment/encoding"
 )
 
@@ -15,6 +16,7 @@ type textWriter struct {
 	spans []column.Span
 	codes []uint32 // For each row, if there is a dictionary.
 
+	joined     []byte
 	interner   column.Interner
 	renumbered []uint32 // For each entry of a vector's dictionary, its code here plus one. All 0 between uses.
 	entries    []uint32
@@ -58,14 +60,25 @@ func (t *textWriter) renumber(v *column.Vector, rows []uint32) {
 	if size := v.Dict.Values.Len(); size > len(t.renumbered) {
 		t.renumbered = make([]uint32, size+size/4)
 	}
-	renumbered, entries, count := t.renumbered, t.entries, uint32(0)
-	for i, old := range t.codes { // Without a branch: whether an entry is new is hard to predict.
-		known := renumbered[old]
-		isNew := (known - 1) >> 31
-		entries[count] = old
-		count += isNew
-		known |= count & -isNew
-		renumbered[old], t.codes[i] = known, known-1
+	codes, renumbered, entries, count := t.codes, t.renumbered, t.entries, uint32(0)
+	if v.Dict.Values.Len() < len(rows)/16 { // New entries are so rare that a branch is cheapest.
+		for i, old := range codes {
+			if renumbered[old] == 0 {
+				entries[count] = old
+				count++
+				renumbered[old] = count
+			}
+			codes[i] = renumbered[old] - 1
+		}
+	} else {
+		for i, old := range codes {
+			known := renumbered[old]
+			isNew := (known - 1) >> 31
+			entries[count] = old
+			count += isNew
+			known |= count & -isNew
+			renumbered[old], codes[i] = known, known-1
+		}
 	}
 	t.entries = entries[:count]
 	for _, old := range t.entries {
@@ -100,6 +113,10 @@ func (w *columnWriter) writeText(v *column.Vector, s *streamRows) error {
 	if size > encoding.MaxPageText {
 		return fmt.Errorf("a chunk holds %d bytes of text, and the limit is %d", size, encoding.MaxPageText)
 	}
+	// Sorting has scattered the strings. Bring them together, so that only this pass waits for memory.
+	t.joined = column.Sized(t.joined, size+column.CopySlack)
+	simd.Join(t.joined, 0, t.data, t.spans)
+	t.data = t.joined
 	var symbols *encoding.Symbols
 	if !w.out.zstd { // zstd does better on the text itself.
 		symbols = w.learn(size)

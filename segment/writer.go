@@ -149,6 +149,6 @@ func (w *Writer) Finish() error {
 	}
 	w.writeFooter(keyIndex)
 	w.out.flush()
-	w.out.to, w.column.text.data, w.column.text.ranks.prefix = nil, nil, nil // A pooled Writer must not keep them alive.
+	w.out.to = nil
 	return w.out.err
 }

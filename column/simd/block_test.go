@@ -184,3 +184,21 @@ func FuzzReduce(f *testing.F) {
 		sameBlock(t, "NaN", []bool{nan}, []bool{withNaN})
 	})
 }
+
+func FuzzJoin(f *testing.F) {
+	fuzzBlock(f, func(t *testing.T, r *rand.Rand, n int) {
+		from, want := tabulate(1+r.IntN(2000), func(int) byte { return byte(r.Uint32()) }), []byte{7}
+		var wantSpans []span
+		spans := tabulate(n, func(int) span {
+			start := r.IntN(len(from))
+			end := start + r.IntN(len(from)-start+1)>>r.IntN(8)
+			wantSpans = append(wantSpans, span{uint32(len(want)), uint32(len(want) + end - start)})
+			want = append(want, from[start:end]...)
+			return span{uint32(start), uint32(end)}
+		})
+		room := slices.Repeat([]byte{7}, len(want)+r.IntN(2)*64+1)
+		Join(room[:len(room)-1], 1, from, spans)
+		sameBlock(t, "text", append(room[:len(want):len(want)], room[len(room)-1]), append(want, 7))
+		sameBlock(t, "spans", spans, wantSpans)
+	})
+}

@@ -85,7 +85,7 @@ func (d *Decoder) readFrontCoded(v *column.Vector, p *Page, spans []column.Span,
 	if d.err != nil {
 		return
 	}
-	out, before, at := column.Sized(v.Data, size+copySlack), 0, 0
+	out, before, at := column.Sized(v.Data, size+column.CopySlack), 0, 0
 	for i, rest := range strings {
 		n := int(shared[i])
 		copyLoosely(out[at:], out[before:], n)
@@ -105,4 +105,14 @@ func (d *Decoder) readFrontCoded(v *column.Vector, p *Page, spans []column.Span,
 		}
 		spans[i] = strings[found]
 	}
+}
+
+// copyLoosely copies at least n bytes. dst must have room for column.CopySlack.
+func copyLoosely(dst, src []byte, n int) {
+	if n > column.CopySlack || len(src) < column.CopySlack {
+		copy(dst, src[:n])
+		return
+	}
+	piece := [column.CopySlack]byte(src)
+	*(*[column.CopySlack]byte)(dst) = piece
 }

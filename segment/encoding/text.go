@@ -41,10 +41,8 @@ func (e *Encoder) AppendText(dst, data []byte, spans []column.Span, symbols *Sym
 	offsets := e.offsetsOf(spans)
 	size := int(offsets[len(spans)])
 	dst = AppendCount(e.appendInts(dst, offsets, offsetChoices), size)
-	e.text = column.Sized(e.text, size+copySlack)
-	for i, s := range spans {
-		copyLoosely(e.text[offsets[i]:], data[s.Start:], s.Len())
-	}
+	e.text = column.Sized(e.text, size+column.CopySlack)
+	simd.Join(e.text, 0, data, append(take[column.Span](&e.scratch, len(spans))[:0], spans...))
 	clear(e.text[size:])
 	text := e.text[:size]
 	if symbols != nil {
@@ -74,19 +72,6 @@ func (e *Encoder) offsetsOf(spans []column.Span) []int64 {
 		offsets[i+1] = end
 	}
 	return offsets
-}
-
-// copySlack is how much copyLoosely copies at once, whatever a string's length, to spare a branch on it.
-const copySlack = 64
-
-// copyLoosely copies at least n bytes. dst must have room for copySlack.
-func copyLoosely(dst, src []byte, n int) {
-	if n > copySlack || len(src) < copySlack {
-		copy(dst, src[:n])
-		return
-	}
-	piece := [copySlack]byte(src)
-	*(*[copySlack]byte)(dst) = piece
 }
 
 func (p *Page) parseText(in *Input, n int, table *simd.SymbolTable) {
