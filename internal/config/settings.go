@@ -55,6 +55,10 @@ var (
 
 	DisableCompaction = define("disable_auto_compaction", boolean, "false", anyTime,
 		"Stop background compaction.")
+	MinDeltas = define("cumulative_compaction_min_deltas", between(2, 1000), "5", anyTime,
+		"The fewest sorted runs that a background compaction merges.")
+	MaxDeltas = define("cumulative_compaction_max_deltas", between(2, 100_000), "1000", anyTime,
+		"The most.")
 	MaxRowsets = define("max_tablet_version_num", positive, "2000", anyTime,
 		"The rowsets in one tablet at which commits wait for compaction. They are never refused.")
 	SweepInterval = define("unused_rowset_monitor_interval", seconds, "30", anyTime,

@@ -43,7 +43,7 @@ func TestEveryRouteChecksItsRole(t *testing.T) {
 			"GET /api/compaction/show", "GET /api/compaction/run_status",
 		},
 		{"PUT /api/test/orders/_stream_load", "PUT /api/test/_stream_load_2pc", "GET /api/test/get_load_state", "GET /api/_load_error_log"},
-		{"GET /api/show_config", "POST /api/update_config", "POST /api/compaction/run", "GET /debug/pprof/cmdline"},
+		{"GET /api/show_config", "POST /api/update_config", "POST /api/compaction/run", "GET /debug/pprof/heap"},
 	}
 	for least, routes := range leastLogin {
 		for _, route := range routes {

@@ -99,6 +99,8 @@ func (n *Node) openEngine() (err error) {
 		WriterTimeout:         config.WriterTimeout.Live(c),
 		MaxRowsets:            config.MaxRowsets.Live(c),
 		DisableAutoCompaction: config.DisableCompaction.Live(c),
+		MinDeltas:             config.MinDeltas.Live(c),
+		MaxDeltas:             config.MaxDeltas.Live(c),
 		SweepInterval:         config.SweepInterval.Live(c),
 		LabelKeep:             config.LabelKeep.Live(c),
 		StreamingLabelKeep:    config.StreamingLabelKeep.Live(c),

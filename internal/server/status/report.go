@@ -83,7 +83,8 @@ func (a API) report() Report {
 				count("Failed", loads.Failed), size("Memory", e.LoadMemory),
 			}},
 			{"Disk and caches", []Fact{
-				size("Data", e.Bytes), size("Free", e.DiskFree), count("Segments", e.Segments), count("Cached file handles", e.OpenFiles),
+				size("Data", e.Bytes), size("Free", e.DiskFree), count("Cached file handles", e.OpenFiles),
+				size("Page cache", e.Pages.Bytes), count("Page cache misses", e.Pages.Misses),
 			}},
 		},
 	}
