@@ -61,6 +61,9 @@ func appendFloat(dst []byte, x float64, kind Kind) []byte {
 // AppendDate prints a DATE as YYYY-MM-DD.
 func AppendDate(dst []byte, days int64) []byte {
 	year, month, day := Civil(days)
+	if year > 9999 { // Only in a timestamp from a foreign file.
+		dst, year = strconv.AppendInt(dst, int64(year/10000), 10), year%10000
+	}
 	dst = appendPair(appendPair(dst, uint(year)/100), uint(year)%100)
 	return appendPair(append(appendPair(append(dst, '-'), uint(month)), '-'), uint(day))
 }

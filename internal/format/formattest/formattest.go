@@ -1,55 +1,248 @@
-// Package formattest shows what a reader gives in a form that tests can compare.
+// Package formattest holds Parquet, ORC and Arrow files that pyarrow wrote, and the checks that
+// the readers of all three must pass.
 package formattest
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"errors"
+	"flag"
 	"fmt"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
 )
 
-// Dump reads all of r, and returns a line for each row, good or bad, such as
-//
-//	3: "text" NULL ABSENT
-//	4: error: the row has 1 fields
-func Dump(r format.Reader) ([]string, error) {
+//go:embed testdata
+var testdata embed.FS
+
+// Open opens a file of some format.
+type Open func(data []byte) (format.Reader, error)
+
+// Fixture returns the bytes of a file in testdata.
+func Fixture(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := testdata.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// Fixtures returns the files whose names match a pattern.
+func Fixtures(t testing.TB, pattern string) (files [][]byte) {
+	t.Helper()
+	names, _ := fs.Glob(testdata, "testdata/"+pattern)
+	if len(names) == 0 {
+		t.Fatalf("no fixture matches %s", pattern)
+	}
+	for _, name := range names {
+		files = append(files, Fixture(t, path.Base(name)))
+	}
+	return files
+}
+
+// Public returns a file from the test sets of apache/parquet-testing and apache/orc, or skips the test.
+func Public(t testing.TB, name string) []byte {
+	t.Helper()
+	folder := os.Getenv("DORIC_SHARED")
+	if folder == "" {
+		t.Skip("DORIC_SHARED is not set")
+	}
+	data, err := os.ReadFile(filepath.Join(folder, "formats", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// each visits the batches of every field of a file.
+func each(open Open, data []byte, visit func(*format.Batch) error) ([]column.Field, error) {
+	r, err := open(data)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
 	if err := r.Select(format.All(r)); err != nil {
 		return nil, err
 	}
-	var lines []string
-	err := format.Each(r, func(b *format.Batch, d format.Decoder) error {
-		rejected := b.Rejected
-		for row := 0; row < b.Rows || len(rejected) > 0; {
-			if len(rejected) > 0 && (row == b.Rows || rejected[0].Origin.Line < d.Locate(row).Line) {
-				lines = append(lines, fmt.Sprintf("%d: error: %v", rejected[0].Origin.Line, rejected[0].Err))
-				rejected = rejected[1:]
-				continue
-			}
-			lines = append(lines, fmt.Sprintf("%d: %s", d.Locate(row).Line, strings.Join(cells(b, row), " ")))
-			row++
-		}
-		return nil
-	})
-	return lines, err
+	return r.Fields(), format.Each(r, func(b *format.Batch, _ format.Decoder) error { return visit(b) })
 }
 
-// Unordered returns the lines of a Dump sorted, since rows that share a line may come in any order.
-func Unordered(lines []string) []string { return slices.Sorted(slices.Values(lines)) }
+// ReadAll returns every row of a file.
+func ReadAll(t testing.TB, open Open, data []byte) *column.Batch {
+	t.Helper()
+	var all *column.Batch
+	fields, err := each(open, data, func(b *format.Batch) error {
+		if all == nil {
+			all = column.NewBatch(b.Types())
+		}
+		all.AppendRange(&b.Batch, 0, b.Rows)
+		return checkBatch(&b.Batch)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if all == nil {
+		all = &column.Batch{Columns: column.NewVector(column.StructOf(fields...)).Children}
+	}
+	return all
+}
 
-func cells(b *format.Batch, row int) []string {
-	cells := make([]string, len(b.Columns))
-	for i, v := range b.Columns {
-		switch {
-		case len(b.Absent) > 0 && len(b.Absent[i]) > 0 && b.Absent[i][row]:
-			cells[i] = "ABSENT"
-		case v.IsNull(row):
-			cells[i] = "NULL"
-		default:
-			cells[i] = strconv.Quote(string(column.AppendText(nil, v, row)))
+var errMalformed = errors.New("the reader gave a malformed batch")
+
+func checkBatch(b *column.Batch) error {
+	for _, v := range b.Columns {
+		if err := withoutLateTimes(v).Check(); err != nil || v.Len() != b.Rows {
+			return errors.Join(fmt.Errorf("%w: %d rows of %d", errMalformed, v.Len(), b.Rows), err)
 		}
 	}
-	return cells
+	return nil
+}
+
+// withoutLateTimes hides the times after 9999 that a reader may give.
+func withoutLateTimes(v *column.Vector) *column.Vector {
+	view := *v
+	view.Ints, view.Children = slices.Clone(v.Ints), nil
+	for i, x := range v.Ints {
+		if v.Type.Kind == column.DateTime && x > column.MaxDateTime && !v.IsNull(i) {
+			view.Ints[i] = 0
+		}
+	}
+	for _, child := range v.Children {
+		view.Children = append(view.Children, withoutLateTimes(child))
+	}
+	return &view
+}
+
+// Spell appends row i in a form that owes nothing to Doric's printer, as make.py does.
+func Spell(dst []byte, v *column.Vector, i int) []byte {
+	switch layout := v.Type.Layout(); {
+	case v.IsNull(i):
+		return append(dst, 'N')
+	case layout == column.IntLayout:
+		return strconv.AppendInt(dst, v.Ints[i], 10)
+	case layout == column.WideLayout:
+		return v.Wides[i].Big().Append(dst, 10)
+	case layout == column.FloatLayout && math.IsNaN(v.Floats[i]):
+		return append(dst, "nan"...)
+	case layout == column.FloatLayout:
+		return fmt.Appendf(dst, "%016x", math.Float64bits(v.Floats[i]))
+	case layout == column.BytesLayout:
+		return hex.AppendEncode(append(dst, 'x'), v.Bytes(i))
+	case layout == column.StructLayout:
+		return spellParts(dst, v, i)
+	}
+	dst = append(dst, '[')
+	for at := int(v.Spans[i].Start); at < int(v.Spans[i].End); at++ {
+		if v.Type.Kind == column.Map {
+			dst = append(spellParts(dst, v, at), ',')
+		} else {
+			dst = append(Spell(dst, v.Children[0], at), ',')
+		}
+	}
+	return append(bytes.TrimSuffix(dst, []byte(",")), ']')
+}
+
+func spellParts(dst []byte, v *column.Vector, i int) []byte {
+	dst = append(dst, '{')
+	for _, child := range v.Children {
+		dst = append(Spell(dst, child, i), ',')
+	}
+	return append(dst[:len(dst)-1], '}')
+}
+
+// CheckValues reads each file whose name has a suffix, of our own and of the public ones, and
+// compares every column with what pyarrow read.
+func CheckValues(t *testing.T, suffix string, open Open) {
+	for list, load := range map[string]func(testing.TB, string) []byte{"fixtures.txt": Fixture, "public.txt": Public} {
+		for line := range strings.Lines(string(Fixture(t, list))) {
+			want := strings.Fields(line)
+			if !strings.HasPrefix(path.Ext(want[0]), suffix) {
+				continue
+			}
+			t.Run(want[0], func(t *testing.T) {
+				b := ReadAll(t, open, load(t, want[0]))
+				if strconv.Itoa(b.Rows) != want[1] || len(b.Columns) != len(want[2:]) {
+					t.Fatalf("%d rows of %d columns, want %s of %d", b.Rows, len(b.Columns), want[1], len(want[2:]))
+				}
+				var text []byte
+				for c, v := range b.Columns {
+					text = text[:0]
+					for i := range b.Rows {
+						text = append(Spell(text, v, i), '\n')
+					}
+					if sum := sha256.Sum256(text); hex.EncodeToString(sum[:4]) != want[2+c] {
+						t.Errorf("column %d, a %s, differs from pyarrow's: %.200q", c, v.Type, text)
+					}
+				}
+			})
+		}
+	}
+}
+
+// maxAllocated is far more than reading any fixture takes, and far less than a false length would.
+const maxAllocated = 256 << 20
+
+// Survive reads arbitrary bytes, which must give an error or well-formed batches, and cost little memory.
+func Survive(t testing.TB, open Open, data []byte) (rows int, err error) {
+	t.Helper()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err = each(open, data, func(b *format.Batch) error {
+		if rows += b.Rows; rows > 1<<20 {
+			return errors.New("enough rows")
+		}
+		return checkBatch(&b.Batch)
+	})
+	if errors.Is(err, errMalformed) {
+		t.Fatal(err)
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > maxAllocated {
+		t.Fatalf("reading %d bytes allocated %d", len(data), after.TotalAlloc-before.TotalAlloc)
+	}
+	return rows, err
+}
+
+var damages = flag.Int("damages", 60, "how often to cut, and to damage, each fixture")
+
+// CheckDamage cuts a file, and changes one of its bytes, again and again. What still reads must have every row.
+func CheckDamage(t *testing.T, open Open, data []byte) {
+	t.Helper()
+	want := ReadAll(t, open, data).Rows
+	r := rand.New(rand.NewPCG(uint64(len(data)), 1))
+	for range *damages {
+		end := r.IntN(len(data))
+		if rows, err := Survive(t, open, data[:end]); err == nil && rows != want {
+			t.Fatalf("the first %d of %d bytes gave %d rows of %d, and no error", end, len(data), rows, want)
+		}
+		damaged, at := slices.Clone(data), r.IntN(len(data))
+		damaged[at] ^= byte(1 + r.IntN(255))
+		if rows, err := Survive(t, open, damaged); err == nil && rows != want {
+			t.Fatalf("%#x at offset %d of %d gave %d rows of %d, and no error", damaged[at], at, len(data), rows, want)
+		}
+	}
+}
+
+// Fuzz runs Survive on mutations of the smaller fixtures that match a pattern.
+func Fuzz(f *testing.F, pattern string, open Open) {
+	for _, data := range Fixtures(f, pattern) {
+		if len(data) < 32<<10 {
+			f.Add(data)
+		}
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { _, _ = Survive(t, open, data) })
 }
