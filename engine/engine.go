@@ -36,6 +36,7 @@ type Engine struct {
 	files   *filecache.Cache
 	pages   *segment.Cache
 	rowsets *rowset.Store
+	damaged bool // Some of the metadata was found wrong at the start.
 
 	// ddl is held by whoever changes which names exist, and is taken before any table's lock.
 	ddl       sync.Mutex
@@ -65,6 +66,7 @@ func Open(dir string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.damaged = len(problems) > 0
 	for _, problem := range problems {
 		e.log.Error("metadata is damaged", "error", problem)
 	}

@@ -118,8 +118,8 @@ func (e *Engine) collect() error {
 	g.mu.Unlock()
 	e.releaseInline()
 	e.discard(g.takeUnread(&g.unused)...)
-	if e.meta.Err() != nil {
-		return nil // What the store says now may not be what a crash would leave.
+	if e.damaged || e.meta.Err() != nil {
+		return nil // The store may have lost the name of a file, or say what a crash would undo.
 	}
 	names, err := e.orphans()
 	for _, name := range names {
