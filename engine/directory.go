@@ -20,13 +20,15 @@ import (
 const (
 	// SegmentDir holds every rowset's files.
 	SegmentDir = "segments"
+	// LockFile is what Lock locks.
+	LockFile = "LOCK"
 	// UpgradeDir is where an upgrade stages the metadata, until it renames it to meta.Dir.
 	UpgradeDir = "upgrade.tmp"
 )
 
 // Lock takes a data directory's one lock.
 func Lock(fsys vfs.FS, dir string) (io.Closer, error) {
-	lock, err := fsys.Lock(fsys.PathJoin(dir, "LOCK"))
+	lock, err := fsys.Lock(fsys.PathJoin(dir, LockFile))
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock it; is another doric using it? (%w)", err)
 	}

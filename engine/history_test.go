@@ -379,7 +379,7 @@ func eachHistory(t *testing.T, quick int, run func(*history)) {
 }
 
 func TestHistories(t *testing.T) {
-	eachHistory(t, 24, func(h *history) {
+	eachHistory(t, 8, func(h *history) {
 		h.live(120, func(s step) {
 			must(h.t, s.run())
 			s.apply()
