@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +19,8 @@ var ErrOverflow = errors.New("arithmetic overflow")
 // The zero Env is UTC and the present.
 type Env struct {
 	Zone *time.Location
-	Now  time.Time // What NOW() gives throughout the statement.
+	Now  time.Time       // What NOW() gives throughout the statement.
+	Done <-chan struct{} // Ends a SLEEP() when it closes. Without it, SLEEP() is refused.
 }
 
 // function is one row of the table that both resolves calls and makes the manual.
@@ -147,10 +149,16 @@ func (s *site) coerce(types ...column.Type) {
 	}
 }
 
-// unify casts the given arguments to their common type, and returns it.
+// unify casts the given arguments to their common type, and returns it. Beside a time, a constant that spells one is one.
 func (s *site) unify(args ...**Expr) column.Type {
 	var common column.Type
+	besideTime := slices.ContainsFunc(args, func(arg **Expr) bool { return (*arg).Type.Kind.IsTime() })
 	for _, arg := range args {
+		if besideTime && (*arg).Form == ConstantForm && (*arg).Type.Kind.IsText() {
+			if asTime := (&site{env: s.env, args: []*Expr{*arg}}).time(0); !asTime.IsNull() {
+				*arg = asTime
+			}
+		}
 		var err error
 		if common, err = CommonType(common, (*arg).Type); err != nil {
 			s.keep(nil, err)

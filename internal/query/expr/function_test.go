@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -19,7 +21,7 @@ var (
 	rounds = flag.Int("rounds", 12, "calls of each function to check")
 )
 
-// randomArgument returns a column, which it adds to the batch, or a constant.
+// randomArgument returns a column, which it adds to the batch without rows, or a constant.
 func randomArgument(r *rand.Rand, in *column.Batch) *Expr {
 	if r.IntN(4) == 0 {
 		words := []string{"a%", "%b_", "(a|b)+", "$.a", "$[*]", "hour", "month", "%Y-%m-%d %T", "%b %e", "256", "+08:00", "Europe/Oslo", "QUERY", "a", "2024-02-29"}
@@ -30,7 +32,7 @@ func randomArgument(r *rand.Rand, in *column.Batch) *Expr {
 	if r.IntN(2) == 0 {
 		t = likely[r.IntN(len(likely))]
 	}
-	in.Columns = append(in.Columns, columntest.Random(r, t, in.Rows))
+	in.Columns = append(in.Columns, &column.Vector{Type: t})
 	return Column(len(in.Columns)-1, t, "")
 }
 
@@ -129,8 +131,22 @@ func TestEveryFunctionIsWellFormed(t *testing.T) {
 	env := &Env{Zone: time.FixedZone("", 3600), Now: time.Unix(1e9, 0)}
 	for _, family := range families() {
 		for _, f := range family.functions {
-			t.Run(f.names, func(t *testing.T) { checkFunction(t, env, f) })
+			if f.names != "sleep" {
+				t.Run(f.names, func(t *testing.T) { checkFunction(t, env, f) })
+			}
 		}
+	}
+}
+
+func TestSleepEndsWithItsStatement(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	e, err := (&Env{Done: ctx.Done()}).Call("sleep", Int(3600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	cancel()
+	if _, err := Evaluate(e); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -146,9 +162,15 @@ func checkFunction(t *testing.T, env *Env, f function) {
 		for i := range args {
 			args[i] = randomArgument(r, in)
 		}
-		if !grows || !slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind > column.TinyInt && e.Type.Kind != column.String }) {
-			checked += int(bit(checkEvaluation(t, env, names[r.IntN(len(names))], args, in)))
+		name := names[r.IntN(len(names))]
+		large := slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind > column.TinyInt && e.Type.Kind != column.String })
+		if _, err := env.Call(name, args...); err != nil || grows && large {
+			continue
 		}
+		for i, v := range in.Columns {
+			in.Columns[i] = columntest.Random(r, v.Type, in.Rows)
+		}
+		checked += int(bit(checkEvaluation(t, env, name, args, in)))
 	}
 	if checked == 0 {
 		t.Error("no call was evaluated")

@@ -35,7 +35,7 @@ func jsonFunctions() []function {
 		})},
 		{"json_keys", "json[, path]", "An array of an object's keys, or NULL.", atPath(column.ArrayOf(text), func(f *frame) {
 			f.lists(func(items *column.Vector, i int) {
-				if value := f.args[0].Bytes(i); value[0] != '{' {
+				if value := f.args[0].Bytes(i); !isContainer(value) || value[0] != '{' {
 					f.setNull(i)
 				} else {
 					eachPart(value, func(key, _ []byte) bool {
@@ -46,6 +46,15 @@ func jsonFunctions() []function {
 				}
 			})
 		})},
+		{"json_contains", "json, part[, path]", "Whether the JSON has every member and item of `part`, at any depth of arrays.", func(s *site) *Expr {
+			if s.json(1); len(s.args) > 2 {
+				s.args = []*Expr{s.call("json_extract", s.args[0], s.args[2]), s.args[1]}
+			}
+			s.json(0)
+			return s.build(boolean, implementation{cost: costOfParsing, run: func(f *frame) {
+				f.ints(func(i int) int64 { return bit(containsJSON(f.args[0].Bytes(i), f.args[1].Bytes(i))) })
+			}})
+		}},
 		{"json_valid", "s", "Whether text is JSON.", overBytes(boolean, func(f *frame) {
 			f.ints(func(i int) int64 { return bit(jx.Valid(f.args[0].Bytes(i))) })
 		})},
@@ -90,66 +99,6 @@ func atPath(result column.Type, run kernel) binder {
 		}
 		return s.build(result, implementation{cost: costOfParsing, run: run})
 	}
-}
-
-// A JSON vector holds only valid, compact text, so the functions below need not check it.
-
-func isContainer(value []byte) bool { return len(value) > 1 && (value[0] == '{' || value[0] == '[') }
-
-// valueEnd returns the position of the comma or bracket after the value at start.
-func valueEnd(text []byte, start int) int {
-	for at, depth := start, 0; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '"':
-			at = column.JSONStringEnd(text, at) - 1
-		case c == '{' || c == '[':
-			depth++
-		case depth == 0 && (c == ',' || c == '}' || c == ']'):
-			return at
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return len(text)
-}
-
-// eachPart visits the members of an object, with their keys still escaped, or the items of an array, while visit returns true.
-func eachPart(value []byte, visit func(key, part []byte) bool) {
-	for at := 1; isContainer(value) && at < len(value)-1; {
-		var key []byte
-		if value[0] == '{' {
-			end := column.JSONStringEnd(value, at)
-			key, at = value[at+1:end-1], min(end+1, len(value))
-		}
-		end := valueEnd(value, at)
-		if !visit(key, value[at:end]) {
-			return
-		}
-		at = end + 1
-	}
-}
-
-// follow visits what lies at the end of a path.
-func (f *frame) follow(value []byte, steps []jsonpath.Step, visit func(found []byte)) {
-	if len(steps) == 0 {
-		visit(value)
-		return
-	}
-	step, index := steps[0], -1
-	if step.InArray != (value[0] == '[') {
-		return
-	}
-	eachPart(value, func(key, part []byte) bool {
-		if index++; !step.InArray && bytes.IndexByte(key, '\\') >= 0 {
-			f.scratch = column.AppendUnescaped(f.scratch[:0], key)
-			key = f.scratch
-		}
-		matches := step.Every || step.InArray && index == step.Index || !step.InArray && string(key) == step.Key
-		if matches {
-			f.follow(part, steps[1:], visit)
-		}
-		return step.Every || !matches
-	})
 }
 
 func bindJSONExtract(s *site) *Expr {
@@ -226,6 +175,9 @@ func bindJSONElement(s *site) *Expr {
 }
 
 func appendJSONType(dst, value []byte) []byte {
+	if len(value) == 0 {
+		return dst
+	}
 	switch c := value[0]; {
 	case c == '{':
 		return append(dst, "object"...)

@@ -154,8 +154,9 @@ func Not(e *Expr) *Expr {
 		var matches column.Mask
 		return func(f *frame, mask column.Mask) {
 			matches = append(matches[:0], mask...)
-			filter(f, matches)
-			mask.AndNot(matches)
+			if filter(f, matches); f.err == nil {
+				mask.AndNot(matches)
+			}
 		}
 	}
 	return m.call(opposite(e.Name), boolean, e.Args...)

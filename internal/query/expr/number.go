@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"strconv"
 
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/column/simd"
 )
 
 func numberFunctions() []function {
@@ -26,7 +26,7 @@ func numberFunctions() []function {
 		{"pmod", "a, b", "The remainder with the sign of `b`.", func(s *site) *Expr {
 			return s.call("%", s.call("+", s.call("%", s.args...), s.args[1]), s.args[1])
 		}},
-		{"sqrt dsqrt", "x", "The square root; NULL if `x` is negative.", ofDouble(math.Sqrt)},
+		{"sqrt dsqrt", "x", "The square root; NULL if `x` is negative.", fixed(double, squareRoots, double)},
 		{"cbrt", "x", "The cube root.", ofDouble(math.Cbrt)},
 		{"pow power dpow fpow", "x, y", "`x` to the power `y`.", ofDoubles(math.Pow)},
 		{"exp dexp", "x", "e to the power `x`.", ofDouble(math.Exp)},
@@ -66,6 +66,8 @@ func numberFunctions() []function {
 				eachRow(f, f.out.Floats, func(int) float64 { return rand.Float64() })
 			}})
 		}},
+		{"format format_round", "x, digits", "Text with so many fraction digits, and commas between thousands.", bindFormat},
+		{"money_format", "x", "`format(x, 2)`.", func(s *site) *Expr { return s.call("format", s.args[0], Int(2)) }},
 		{"bit_count", "n", "The number of ones among 64 bits.", fixed(integer, func(f *frame) {
 			f.ints(func(i int) int64 { return int64(bits.OnesCount64(uint64(f.args[0].Ints[i]))) })
 		}, bigint)},
@@ -84,6 +86,17 @@ func mapFloats(f *frame, op func(float64) float64) {
 	out := f.out.Floats
 	for i, x := range f.args[0].Floats[:len(out)] {
 		if out[i] = op(x); math.IsNaN(out[i]) && !math.IsNaN(x) {
+			f.setNull(i)
+		}
+	}
+}
+
+// squareRoots is mapFloats with the call, which is one instruction, written in.
+func squareRoots(f *frame) {
+	f.out.Resize(f.rows)
+	out := f.out.Floats
+	for i, x := range f.args[0].Floats[:len(out)] {
+		if out[i] = math.Sqrt(x); x < 0 {
 			f.setNull(i)
 		}
 	}
@@ -145,123 +158,20 @@ func bindAbs(s *site) *Expr {
 	}})
 }
 
-type rounding uint8
-
-const (
-	halfAway rounding = iota
-	halfEven
-	downward
-	upward
-	towardZero
-)
-
-func (r rounding) float(x float64) float64 {
-	switch r {
-	case halfAway:
-		return math.Round(x)
-	case halfEven:
-		return math.RoundToEven(x)
-	case downward:
-		return math.Floor(x)
-	case upward:
-		return math.Ceil(x)
-	default:
-		return math.Trunc(x)
+func bindFormat(s *site) *Expr {
+	scale, err := strconv.Atoi(s.constantText(1))
+	if err != nil || scale < 0 || scale > column.MaxNarrowPrecision {
+		return s.fail("the number of digits must be 0 to %d", column.MaxNarrowPrecision)
 	}
-}
-
-// step returns what to add to a quotient that was cut toward zero, given the
-// remainder's sign and how twice its size compares with the divisor.
-func (r rounding) step(sign, half int64, odd bool) int64 {
-	switch r {
-	case halfAway:
-		return sign * bit(half >= 0)
-	case halfEven:
-		return sign * bit(half > 0 || half == 0 && odd)
-	case downward:
-		return min(sign, 0)
-	case upward:
-		return max(sign, 0)
-	default:
-		return 0
-	}
-}
-
-func bindRounding(r rounding) binder {
-	return func(s *site) *Expr {
-		s.numbers()
-		s.defaults(1, Int(0))
-		t := s.args[0].Type
-		if t.Kind.IsFloat() || s.args[1].Form != ConstantForm || s.args[1].IsNull() {
-			s.coerce(double, bigint)
-			return s.build(double, implementation{run: func(f *frame) { roundFloats(f, r) }, cost: 2 * costOfArithmetic})
-		}
-		if s.coerce(t, bigint); s.args[1].Form != ConstantForm || s.err != nil {
-			return s.fail("the number of digits is out of range")
-		}
-		whole, scale := digits(t)
-		kept := int(max(s.args[1].Value.Ints[0], int64(scale-column.MaxPrecision)))
-		switch {
-		case kept >= scale:
-			return s.args[0]
-		case t.Kind == column.Decimal:
-			t = column.DecimalOf(min(max(whole, -kept)+1+max(kept, 0), column.MaxPrecision), max(kept, 0))
-		default:
-			t = column.Of(max(t.Kind, column.BigInt))
-		}
-		return s.build(t, implementation{run: roundExact(r, scale-kept, t, max(-kept, 0)), cost: 4 * costOfArithmetic})
-	}
-}
-
-func roundFloats(f *frame, r rounding) {
-	f.out.Resize(f.rows)
-	out := f.out.Floats
-	digits, factor := int64(0), 1.0
-	for i, x := range f.args[0].Floats[:len(out)] {
-		if wanted := f.args[1].Ints[i]; wanted != digits {
-			digits, factor = wanted, math.Pow10(int(min(max(wanted, -max(wanted, -308)), 308)))
-		}
-		switch {
-		case digits == 0:
-			out[i] = r.float(x)
-		case digits < 0:
-			out[i] = r.float(x/factor) * factor
-		case !(math.Abs(x*factor) < 1<<53) || math.Round(x*factor)/factor == x: // It has no more digits than that.
-			out[i] = x
-		default:
-			out[i] = r.float(x*factor) / factor
-		}
-	}
-}
-
-// roundExact drops digits from unscaled numbers, and then appends zeros.
-func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
-	divisor := column.Pow10(dropped)
-	low, high := t.ExactRange()
-	return func(f *frame) {
-		in := f.args[0]
-		if zeros == 0 && len(in.Ints) > 0 && t.Layout() == column.IntLayout {
-			f.out.Resize(f.rows)
-			by := simd.NewDivisor(int64(divisor.Lo))
-			for i, x := range in.Ints {
-				quotient, rest := by.Divide(max(x, -x))
-				sign := x>>63 | 1
-				f.out.Ints[i] = quotient*sign + r.step(sign*bit(rest != 0), 2*rest-by.Value, quotient&1 != 0)
+	s.args = []*Expr{s.cast(s.args[0], column.DecimalOf(column.MaxPrecision, scale))}
+	return fixed(text, eachText(func(dst, number []byte) []byte {
+		whole := len(number) - scale - min(scale, 1)
+		for i, c := range number {
+			if i > 0 && i < whole && (whole-i)%3 == 0 && number[i-1] != '-' {
+				dst = append(dst, ',')
 			}
-			return
+			dst = append(dst, c)
 		}
-		f.exacts(func(i int) column.Int128 {
-			quotient, rest := in.Exact(i).QuoRem(divisor)
-			sign := int64(rest.Sign())
-			if sign < 0 {
-				rest = rest.Neg()
-			}
-			toNext, _ := divisor.Sub(rest)
-			result, fits := quotient.AddInt(r.step(sign, int64(rest.Compare(toNext)), quotient.Lo&1 != 0)).Rescale(0, zeros)
-			if !fits || result.Compare(low) < 0 || result.Compare(high) > 0 {
-				f.overflow(i)
-			}
-			return result
-		})
-	}
+		return dst
+	}), text)(s)
 }

@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
 )
@@ -74,6 +75,17 @@ func textFunctions() []function {
 				}
 			})
 		}, text)},
+		{"count_substrings", "s, part", "How often `part` occurs without overlapping.", fixed(integer, func(f *frame) {
+			f.ints(func(i int) int64 {
+				part := f.args[1].Bytes(i)
+				return int64(bytes.Count(f.args[0].Bytes(i), part)) * bit(len(part) > 0)
+			})
+		}, text)},
+		{"chr char", "n", "The character with a Unicode code point.", fixed(text, func(f *frame) {
+			f.texts(func(dst []byte, i int) []byte {
+				return utf8.AppendRune(dst, rune(min(max(f.args[0].Ints[i], -1), utf8.MaxRune+1)))
+			})
+		}, bigint)},
 		{"strcmp", "a, b", "-1, 0 or 1 as `a` sorts before, with or after `b`.", fixed(integer, func(f *frame) {
 			f.ints(func(i int) int64 { return int64(column.Compare(f.args[0], i, f.args[1], i)) })
 		}, text)},

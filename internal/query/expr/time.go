@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"time"
 
 	"github.com/doric-db/doric/column"
@@ -21,6 +22,7 @@ func timeFunctions() []function {
 		{"utc_timestamp", "[digits]", "The same in UTC.", func(s *site) *Expr { return s.clock(s.env.instant()) }},
 		{"curdate current_date", "", "Today.", func(s *site) *Expr { return s.cast(s.clock(s.env.now()), date) }},
 		{"curtime current_time", "", "The time of day, as text.", func(s *site) *Expr { return s.call("date_format", s.clock(s.env.now()), Text("%T")) }},
+		{"sleep", "seconds", "Waits, for each row, and gives TRUE. For testing time-outs and `KILL`.", bindSleep},
 		{"date to_date", "t", "The DATE.", func(s *site) *Expr { return s.cast(s.time(0), date) }},
 		{"timestamp", "t", "The DATETIME.", func(s *site) *Expr { return s.dateTime(0) }},
 		{"year", "t", "The year.", bindYear},
@@ -39,6 +41,8 @@ func timeFunctions() []function {
 		{"minute", "t", "0 to 59.", ofClock(microsPerMinute, 60)},
 		{"second", "t", "0 to 59.", ofClock(microsPerSecond, 60)},
 		{"microsecond", "t", "0 to 999999.", ofClock(1, microsPerSecond)},
+		{"date_part", "unit, t", "`EXTRACT(unit FROM t)`.", func(s *site) *Expr { return s.call(s.unit(0).name, s.args[1]) }},
+		{"time", "t", "The time of day, as text.", formatted("%T")},
 		{"time_to_sec", "t", "Seconds since midnight.", ofClock(microsPerSecond, microsPerDay/microsPerSecond)},
 		{"last_day", "t", "The last day of the month.", ofDay(date, func(day int64) int64 {
 			year, month, _ := column.Civil(day)
@@ -76,6 +80,25 @@ func (s *site) clock(micros int64) *Expr {
 	}
 	t := column.DateTimeOf(int(scale[0] - '0'))
 	return Literal(t, column.Value{Int: micros - micros%column.TimeUnit(int(t.Scale))})
+}
+
+func bindSleep(s *site) *Expr {
+	s.coerce(double)
+	done := s.env.Done
+	if done == nil {
+		return s.fail("it is not allowed where it could not be cancelled")
+	}
+	return s.build(boolean, implementation{volatile: true, cost: costOfParsing, run: func(f *frame) {
+		f.ints(func(i int) int64 {
+			const longest = 1e9
+			select {
+			case <-time.After(time.Duration(min(f.args[0].Floats[i], longest) * float64(time.Second))):
+			case <-done:
+				f.fail(i, context.Canceled)
+			}
+			return 1
+		})
+	}})
 }
 
 // time makes argument i a DATE or DATETIME, and returns it. A constant gets the coarsest type that it is written in.

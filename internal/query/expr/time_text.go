@@ -147,7 +147,7 @@ func appendTime(dst []byte, micros int64, format string) []byte {
 		case 'h', 'I', 'l':
 			dst = appendPadded(dst, (hour+11)%12+1, 1+int(bit(c != 'l')))
 		case 'p':
-			dst = append(dst, halvesOfDay[hour/12]...)
+			dst = append(dst, halvesOfDay[bit(hour >= 12)]...)
 		case 'i':
 			dst = appendPadded(dst, within/microsPerMinute%60, 2)
 		case 's', 'S':
