@@ -14,7 +14,9 @@ import (
 )
 
 // TableFunction implements plan.Catalog.
-func (x *statement) TableFunction(f *sql.TableFunction) (plan.Relation, error) {
+func (x *statement) TableFunction(f *sql.TableFunction) (plan.Relation, error) { return x.files(f) }
+
+func (x *statement) files(f *sql.TableFunction) (*fileset.Set, error) {
 	if f.Name != "local" {
 		return nil, fmt.Errorf("table function %s() is %w", f.Name, sql.ErrUnsupported)
 	}
@@ -27,12 +29,12 @@ func (x *statement) TableFunction(f *sql.TableFunction) (plan.Relation, error) {
 
 func (x *statement) describeFunction(f *sql.TableFunction) error {
 	x.limitQueryTime()
-	relation, err := x.TableFunction(f)
+	set, err := x.files(f)
 	if err != nil {
 		return err
 	}
 	l := listing.New(f.Name, "Field Type Null Key Default Extra")
-	for _, field := range relation.Fields() {
+	for _, field := range set.Fields()[:set.VisibleFields()] {
 		l.Add(listing.Text(field.Name), listing.Text(field.Type.String()), listing.Text("Yes"), listing.Text("false"), listing.Null, listing.Text(""))
 	}
 	return x.sendListing(l)
@@ -40,15 +42,12 @@ func (x *statement) describeFunction(f *sql.TableFunction) error {
 
 // destination returns where the files of a URL go, and the start of their names there.
 func (x *statement) destination(url string) (fileset.Destination, string, error) {
-	path, ok := strings.CutPrefix(url, "file://")
-	if !ok {
+	if !strings.HasPrefix(url, "file://") {
 		return nil, "", fmt.Errorf("INTO OUTFILE to anything but file:// is %w", sql.ErrUnsupported)
 	}
-	// The path is only the start of a name, and may end in a slash that cleaning would drop.
-	const rest = "*"
 	folder := fileset.Folder(x.UserFiles)
-	name, err := folder.Name(path + rest)
-	return folder, strings.TrimSuffix(name, rest), err
+	prefix, err := folder.Name(url)
+	return folder, prefix, err
 }
 
 func (x *statement) writeOutfile(o *sql.Outfile, bound *plan.Query) (err error) {
