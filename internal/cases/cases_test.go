@@ -2,6 +2,7 @@ package cases
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -143,7 +144,10 @@ func (r *runner) statement(text, outcome string) error {
 	if !mustFail {
 		return err
 	}
-	if err == nil || !regexp.MustCompile("(?is)"+strings.TrimSpace(pattern)).MatchString(err.Error()) {
+	if err == nil {
+		return errors.New("it succeeded")
+	}
+	if !regexp.MustCompile("(?is)"+strings.TrimSpace(pattern)).MatchString(err.Error()) {
 		return fmt.Errorf("the error was: %w", err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/engine"
@@ -144,9 +145,11 @@ func (x *statement) appendAsText(dst *column.Vector, e sql.Expr, to *column.Type
 		if err != nil {
 			return err
 		}
-		// A value that does not fit goes on as it is, for the load to refuse or filter.
+		// A value that does not fit goes on as it is, for the load to refuse or filter, unless it cannot be text.
 		if converted, failures := converter.Convert(value); len(failures) == 0 {
 			value = converted
+		} else if text := column.AppendText(nil, value, 0); !utf8.Valid(text) {
+			return fmt.Errorf("%s: %w", column.Quote(text), failures[0].Err)
 		}
 	}
 	if value.IsNull(0) {

@@ -39,7 +39,7 @@ const (
 	DecimalLiteral             // With a point.
 	FloatLiteral               // With an exponent.
 	StringLiteral              // Text has its escapes resolved.
-	BinaryLiteral              // x'00ff', 0x00ff or _binary'..': Text is the bytes.
+	BinaryLiteral              // x'00ff', 0x00ff, _binary'..', or a string that is not UTF-8: Text is the bytes.
 )
 
 // Literal is a constant. A minus sign before a number is part of it.

@@ -40,7 +40,7 @@ func (p *parser) keywordExpr() Expr {
 		_, fraction, _ := strings.Cut(l.Text, ".")
 		return &Cast{Pos: pos, X: l, Type: column.DateTimeOf(min(skipWhile(fraction, 0, isDigit), column.MaxTimeScale))}
 	case p.accept("_BINARY"):
-		return &Literal{pos, BinaryLiteral, p.string()}
+		return &Literal{pos, BinaryLiteral, unquote(p.next())}
 	case textPrefixes.has(p.tok):
 		if p.at("N") && int(after.pos) > p.tok.end() {
 			return nil // A column and its alias.

@@ -3,6 +3,7 @@ package sql
 import (
 	"encoding/hex"
 	"strings"
+	"unicode/utf8"
 )
 
 func text(pos Pos, s string) *Literal { return &Literal{pos, StringLiteral, s} }
@@ -30,7 +31,9 @@ func (p *parser) literal() *Literal {
 			l.Text = "-" + t.text
 		}
 	case t.kind == stringToken:
-		l.Kind, l.Text = StringLiteral, unquote(p.next())
+		if l.Kind, l.Text = StringLiteral, unquote(p.next()); !utf8.ValidString(l.Text) {
+			l.Kind = BinaryLiteral
+		}
 	case t.kind == hexToken:
 		l.Kind, l.Text = BinaryLiteral, p.hexBytes()
 	case t.is("NULL"):

@@ -307,6 +307,9 @@ func (p *parser) string() string {
 	if p.tok.kind != stringToken {
 		p.expected("a string")
 	}
+	if !utf8.ValidString(p.tok.text) {
+		p.fail(p.tok.pos, "expected a string of UTF-8")
+	}
 	return unquote(p.next())
 }
 
@@ -334,9 +337,12 @@ func (p *parser) constant() string {
 	if word := p.acceptAny("TRUE", "FALSE"); word != "" {
 		return strings.ToLower(word)
 	}
-	l := p.literal()
-	if l == nil {
-		p.expected("a string or a number")
+	if p.tok.kind == stringToken {
+		return p.string()
+	}
+	pos, l := p.tok.pos, p.literal()
+	if l == nil || l.Kind == NullLiteral || l.Kind == BinaryLiteral {
+		p.fail(pos, "expected a string or a number")
 	}
 	return l.Text
 }
