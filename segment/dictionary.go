@@ -62,7 +62,7 @@ func (c *Cursor) dictionary(s *stream, sc *streamCursor) (*column.Dictionary, er
 			continue
 		}
 		end := first + 1
-		for end < s.dictionaryPages && s.pages[end].at.end()-s.pages[first].at.offset <= totalReadAhead {
+		for end < s.dictionaryPages && s.pages[end].at.end()-s.pages[first].at.offset <= 2*maxReadAhead {
 			end++
 		}
 		var err error

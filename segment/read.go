@@ -1,8 +1,6 @@
 package segment
 
 import (
-	"slices"
-
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/segment/encoding"
 )
@@ -64,8 +62,7 @@ func (c *Cursor) readStream(cc *columnCursor, s *stream, rows []uint32) (*column
 			return nil, c.failed(s, err)
 		}
 		stored.scans.Store(0)
-		text.Data = slices.Clip(text.Data)
-		return pickRows(v, keep(c.filling(), &stored.text, text, text.Size()), rows), nil
+		return pickRows(v, keep(c.filling(), &stored.text, text, text.Size()+vectorSize), rows), nil
 	}
 	if err := c.decoder.Read(v, page, rows); err != nil {
 		return nil, c.failed(s, err)

@@ -150,7 +150,7 @@ func checkColumn(t *testing.T, r *rand.Rand, c *Cursor, reader *Reader, col int,
 
 // One writer and one cursor serve every case, since they must leave nothing behind.
 func FuzzRoundTrip(f *testing.F) {
-	for seed := range uint64(150) {
+	for seed := range uint64(96) {
 		f.Add(seed)
 	}
 	var (

@@ -109,6 +109,7 @@ func FuzzSpread(f *testing.F) {
 		checkSpread[uint32](t, r, mask, rows, n)
 		checkSpread[int64](t, r, mask, rows, n)
 
+		sameBlock(t, "CountBits", []int{CountBits(mask)}, []int{len(rows)})
 		listed := make([]uint32, len(rows)+1)
 		sameBlock(t, "MaskRows", listed[:MaskRows(listed[:len(rows)], mask)+1], append(rows, 0))
 

@@ -35,6 +35,16 @@ func minMaxIntsGo(values []int64) (least, greatest int64) {
 	return least, greatest
 }
 
+// CountBits returns the number of set bits.
+func CountBits(mask []uint64) int { return countBits(mask) }
+
+func countBitsGo(mask []uint64) (n int) {
+	for _, w := range mask {
+		n += bits.OnesCount64(w)
+	}
+	return n
+}
+
 // MaxCode returns the greatest value, or 0 if there is none.
 func MaxCode(values []uint32) uint32 { return maxCode(values) }
 

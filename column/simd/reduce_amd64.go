@@ -43,6 +43,13 @@ func minMaxInts(values []int64) (least, greatest int64) {
 	return least, greatest
 }
 
+func countBits(mask []uint64) int {
+	if !hasAVX2 || len(mask) < 8 {
+		return countBitsGo(mask)
+	}
+	return countBitsPOPCNT(mask) + countBitsGo(mask[len(mask)&^3:])
+}
+
 func maxCode(values []uint32) uint32 {
 	n := reducible(len(values)) &^ 31
 	if n == 0 {

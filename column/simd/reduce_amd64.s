@@ -139,6 +139,32 @@ done:
 	VZEROUPPER
 	RET
 
+// func countBitsPOPCNT(mask []uint64) int
+// Requires: POPCNT
+TEXT ·countBitsPOPCNT(SB), NOSPLIT, $0-32
+	MOVQ mask_base+0(FP), AX
+	XORL CX, CX
+	MOVQ mask_len+8(FP), DX
+	SUBQ $0x00000004, DX
+	JL   done
+
+loop:
+	POPCNTQ (AX), BX
+	POPCNTQ 8(AX), SI
+	POPCNTQ 16(AX), DI
+	POPCNTQ 24(AX), R8
+	ADDQ    SI, BX
+	ADDQ    R8, DI
+	ADDQ    DI, BX
+	ADDQ    BX, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000004, DX
+	JGE     loop
+
+done:
+	MOVQ CX, ret+24(FP)
+	RET
+
 // func maxCodeAVX2(lanes *[16]uint32, values []uint32)
 // Requires: AVX, AVX2
 TEXT ·maxCodeAVX2(SB), NOSPLIT, $0-32

@@ -14,6 +14,9 @@ func minMaxIntsAVX2(lanes *[2][16]int64, values []int64)
 func minMaxIntsAVX512(lanes *[2][16]int64, values []int64)
 
 //go:noescape
+func countBitsPOPCNT(mask []uint64) int
+
+//go:noescape
 func maxCodeAVX2(lanes *[16]uint32, values []uint32)
 
 //go:noescape

@@ -13,14 +13,6 @@ const SpreadSlack = 8
 // sparse is the share of set bits below which visiting each beats a kernel.
 const sparse = 12
 
-// CountBits returns the number of set bits.
-func CountBits(mask []uint64) (n int) {
-	for _, w := range mask {
-		n += bits.OnesCount64(w)
-	}
-	return n
-}
-
 // Scatter copies the values of src, in order, to the places of dst whose bit is set.
 func Scatter[T Lane](dst, src []T, mask []uint64) {
 	words := 0

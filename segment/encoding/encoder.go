@@ -11,6 +11,7 @@ import (
 type Encoder struct {
 	scratch
 	dictionaryWait int // Pages to pass before trying a dictionary again.
+	dictionaryRest int // The wait after the next failure.
 
 	finder      *simd.SymbolFinder
 	finding     *Symbols // What finder is set up for.
@@ -19,7 +20,7 @@ type Encoder struct {
 }
 
 // StartColumn forgets what earlier pages suggested about the next.
-func (e *Encoder) StartColumn() { e.dictionaryWait = 0 }
+func (e *Encoder) StartColumn() { e.dictionaryWait, e.dictionaryRest = 0, 0 }
 
 // AppendPresence starts a page of n rows. present has those that are not NULL, or is nil if that is all.
 func AppendPresence(dst []byte, present column.Mask, n int) []byte {

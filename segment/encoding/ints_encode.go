@@ -22,8 +22,8 @@ const (
 	longRuns   = 0.75 // The most runs per value.
 	// minCascade is the length below which only packing is worth the time to choose.
 	minCascade = 128
-	// dictionaryRest is how many pages pass before a dictionary that did not pay is tried again.
-	dictionaryRest = 7
+	// maxDictionaryRest is the most pages that pass before a dictionary that keeps not paying is tried again.
+	maxDictionaryRest = 15
 )
 
 // intChoices is a set of encodings, each at the bit of its number. Packing is always allowed.
@@ -214,11 +214,12 @@ func (e *Encoder) tryDictionary(dst []byte, values []int64, entryWidth int, cost
 		out := AppendCount(append(dst, byte(dictionary)), len(entries))
 		out = e.appendInts(e.appendInts(out, entries, onlyPatched), codes, forCodes)
 		if bitsPerValue(out, dst, n)+dictionaryToll < cost {
+			e.dictionaryRest = 0
 			return out, true
 		}
 		dst = out[:len(dst)]
 	}
-	e.dictionaryWait = dictionaryRest
+	e.dictionaryWait, e.dictionaryRest = e.dictionaryRest, min(4*e.dictionaryRest+3, maxDictionaryRest)
 	return dst, false
 }
 

@@ -15,6 +15,7 @@ func main() {
 	sumInts()
 	minMaxInts(emit.AVX2)
 	minMaxInts(emit.AVX512)
+	countBits()
 	maxCode()
 	sumFloats()
 	minMaxFloats()
@@ -71,6 +72,27 @@ func minMaxInts(w emit.Width) {
 			VBLENDVPD(better, x, greatest, greatest)
 		}
 	})
+}
+
+// countBits is here because the compiler tests for POPCNT before each use of it.
+func countBits() {
+	emit.Func("countBitsPOPCNT", "func(mask []uint64) int")
+	mask, total := emit.Base("mask"), GP64()
+	XORL(total.As32(), total.As32())
+	emit.Loop(emit.Len("mask"), 4, func() {
+		var counts [4]GPVirtual
+		for i := range counts {
+			counts[i] = GP64()
+			POPCNTQ(emit.At(mask, 8*i), counts[i])
+		}
+		ADDQ(counts[1], counts[0])
+		ADDQ(counts[3], counts[2])
+		ADDQ(counts[2], counts[0])
+		ADDQ(counts[0], total)
+		emit.Advance(mask, 32)
+	})
+	Store(total, ReturnIndex(0))
+	RET()
 }
 
 func maxCode() {
