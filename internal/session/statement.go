@@ -51,8 +51,8 @@ type statement struct {
 func (s *Session) run(ctx context.Context, x *statement, work func(*statement) error) (_ Result, err error) {
 	x.Options, x.session, x.id = &s.service.options, s, queryID{rand.Uint64(), rand.Uint64()}
 	x.database, x.values = cmp.Or(x.database, s.database), s.values
-	x.env = expr.Env{Zone: x.values.Zone, Now: time.Now()}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.env = expr.Env{Zone: x.values.Zone, Now: time.Now(), Done: x.ctx.Done()}
 	s.setCurrent(x, x.env.Now)
 	s.service.running.Add(1)
 	defer func() {
