@@ -35,6 +35,9 @@ type Policy struct {
 	MaxRuns int // cumulative_compaction_max_deltas: 1000.
 	// Idle says that the tablet has had no write for a while, so nothing is gained by waiting for more.
 	Idle bool
+	// Hot says that writes come many times a second. Waiting for more then costs little
+	// time, and wider merges rewrite each row about half as often.
+	Hot bool
 }
 
 const (
@@ -44,6 +47,8 @@ const (
 	// Merges of under smallBytes have a high fixed cost, so they wait for smallRuns runs.
 	smallBytes = 4 << 20
 	smallRuns  = 32
+	// A hot tablet's merges are hotWidth times as wide.
+	hotWidth = 4
 	// floorBytes makes all tiny rowsets one tier.
 	floorBytes = 4 << 10
 	// maxBytes bounds the disk and time that one merge of several rowsets takes.
@@ -107,10 +112,14 @@ func (p Policy) tier(rowsets []Candidate) (plan Plan, ok bool) {
 		}
 		runs, total, largest = runs+c.Runs, total+bytes, max(largest, bytes/int64(c.Runs))
 		enough := p.MinRuns
-		if total < smallBytes && !p.Idle {
+		if !p.Idle && (total < smallBytes || p.Hot && total < smallBytes*hotWidth) {
 			enough = max(enough, min(smallRuns, p.MaxRuns))
 		}
-		if runs >= enough && total >= largest*int64(min(growth, p.MinRuns-1)) {
+		factor := min(growth, p.MinRuns-1)
+		if p.Hot {
+			enough, factor = min(enough*hotWidth, p.MaxRuns), min(factor*hotWidth, p.MaxRuns-1)
+		}
+		if runs >= enough && total >= largest*int64(factor) {
 			plan, ok = Plan{First: first, End: len(rowsets), Score: runs}, true
 		}
 	}

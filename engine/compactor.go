@@ -14,6 +14,8 @@ import (
 const (
 	// idleAfter is how long a tablet must go unwritten before it is tidied for its own sake.
 	idleAfter = 10 * time.Second
+	// A tablet is hot after hotStreak writes in a row that each came within hotGap of the last.
+	hotStreak, hotGap = 4, 500 * time.Millisecond
 	// longMergeBytes marks the merges that may not take the last worker, which small loads depend on.
 	longMergeBytes = 32 << 20
 	// A tablet that keeps failing waits twice as long each time, between these bounds.
@@ -32,6 +34,7 @@ type upkeep struct {
 	merges  []*merge
 	waiters int // For a compaction on demand.
 	written time.Time
+	streak  int
 	score   int // Of the merge that it is ready for.
 
 	failures         int // In a row.
@@ -67,7 +70,7 @@ func (c *compactor) init(e *Engine) (err error) {
 
 func (c *compactor) close() {
 	if c.pool != nil {
-		_ = c.pool.ReleaseTimeout(time.Second) // Its work is done; this only waits for its goroutines to leave.
+		c.pool.Release()
 	}
 }
 
@@ -86,6 +89,9 @@ func (c *compactor) notice(tablets []*tablet) {
 	now, due := c.engine.options.Now(), false
 	c.mu.Lock()
 	for _, tb := range tablets {
+		if tb.streak++; now.Sub(tb.written) > hotGap {
+			tb.streak = 0
+		}
 		tb.written, c.changed[tb.upkeep] = now, struct{}{}
 		due = due || len(tb.views)%wakeEvery == 0 || len(tb.views[len(tb.views)-1].Rowset.Meta().Inline) == 0
 	}
@@ -158,9 +164,12 @@ func (c *compactor) candidatesLocked(tb *tablet) []compaction.Candidate {
 }
 
 func (c *compactor) planLocked(tb *tablet) (compaction.Plan, bool) {
-	o, candidates := &c.engine.options, c.candidatesLocked(tb)
+	e, candidates := c.engine, c.candidatesLocked(tb)
+	quiet := e.options.Now().Sub(tb.written)
 	plan, ok := compaction.Pick(candidates, compaction.Policy{
-		MinRuns: o.MinDeltas(), MaxRuns: o.MaxDeltas(), Idle: o.Now().Sub(tb.written) > idleAfter,
+		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), Idle: quiet > idleAfter,
+		// Rowsets may pile up only while that neither delays commits nor fills memory.
+		Hot: tb.streak >= hotStreak && quiet <= hotGap && len(tb.views) < e.slowRowsets()/2 && e.inlineBytes.Load() < maxInlineBytes/2,
 	})
 	if !ok && c.full(tb) && len(tb.merges) == 0 {
 		return compaction.Plan{End: len(candidates), Score: len(candidates), Base: true}, true

@@ -9,7 +9,7 @@ import (
 const longestDelay = 50 * time.Millisecond
 
 // slowRowsets is the number of rowsets in a tablet from which commits to it are delayed.
-func (e *Engine) slowRowsets() int { return max(e.options.MaxRowsets()/8, 2) }
+func (e *Engine) slowRowsets() int { return max(e.options.MaxRowsets()/4, 2) }
 
 // throttle delays a commit for as long as compaction lags in a tablet that it has rows for.
 func (x *Txn) throttle(ctx context.Context) error {
