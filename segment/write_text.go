@@ -2,6 +2,7 @@ package segment
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/doric-db/doric/column"
@@ -56,31 +57,32 @@ func (t *textWriter) collect(v *column.Vector, rows []uint32) (coded bool) {
 
 // renumber codes rows by the entries that they use, in order of first use, which keeps a block's codes close together.
 func (t *textWriter) renumber(v *column.Vector, rows []uint32) {
-	t.codes, t.entries = column.AppendPicked(t.codes[:0], v.Codes, rows), column.Sized(t.entries, len(rows)+1)
+	t.codes, t.entries = column.AppendPicked(t.codes[:0], v.Codes, rows), t.entries[:0]
 	if size := v.Dict.Values.Len(); size > len(t.renumbered) {
 		t.renumbered = make([]uint32, size+size/4)
 	}
-	codes, renumbered, entries, count := t.codes, t.renumbered, t.entries, uint32(0)
-	if v.Dict.Values.Len() < len(rows)/16 { // New entries are so rare that a branch is cheapest.
+	// Whether an entry is new is hard to predict, so find the new ones among 64 rows without a branch, then visit only those.
+	renumbered := t.renumbered
+	for codes := range slices.Chunk(t.codes, 64) {
+		var (
+			olds   [64]uint32
+			unseen uint64
+		)
 		for i, old := range codes {
+			code := renumbered[old] - 1
+			olds[i&63], codes[i] = old, code
+			unseen |= uint64(code>>31) << (i & 63)
+		}
+		for ; unseen != 0; unseen &= unseen - 1 {
+			i := bits.TrailingZeros64(unseen) & 63
+			old := olds[i]
 			if renumbered[old] == 0 {
-				entries[count] = old
-				count++
-				renumbered[old] = count
+				t.entries = append(t.entries, old)
+				renumbered[old] = uint32(len(t.entries))
 			}
 			codes[i] = renumbered[old] - 1
 		}
-	} else {
-		for i, old := range codes {
-			known := renumbered[old]
-			isNew := (known - 1) >> 31
-			entries[count] = old
-			count += isNew
-			known |= count & -isNew
-			renumbered[old], codes[i] = known, known-1
-		}
 	}
-	t.entries = entries[:count]
 	for _, old := range t.entries {
 		renumbered[old] = 0
 	}

@@ -14,7 +14,7 @@ const (
 	// EncodeSlack is how many bytes must follow the text being encoded.
 	EncodeSlack = 16
 	// DecodeRoom is the output that decoding one frame may write to.
-	DecodeRoom = 2*FrameBytes + 8
+	DecodeRoom = 2*FrameBytes + 64
 )
 
 // Symbol is 1 to 8 bytes, little-endian.
@@ -25,18 +25,29 @@ type Symbol struct {
 
 // SymbolTable gives the symbol of each code. An unused code has no length.
 type SymbolTable struct {
-	Bytes   [256]uint64
-	Lengths [256]uint8
+	planes [9][256]byte // Each of the symbols' bytes, then their lengths.
+	bytes  [256]uint64
+}
+
+const lengthPlane = 8
+
+// Set gives a code other than Escape its symbol.
+func (t *SymbolTable) Set(code int, s Symbol) {
+	t.bytes[code], t.planes[lengthPlane][code] = s.Bytes, byte(s.Length)
+	for i := range 8 {
+		t.planes[i][code] = byte(s.Bytes >> (8 * i))
+	}
 }
 
 // DecodeFrame decodes codes until they end or it has at least want bytes, at most
 // FrameBytes, and returns how many it has.
 func (t *SymbolTable) DecodeFrame(dst *[DecodeRoom]byte, codes []byte, want int) int {
 	const ones, wrap = 0x0101010101010101, 2*FrameBytes - 1 // Wrapping never happens, but spares the bounds checks.
-	n := 0
+	n, used := decodeFrame(t, dst, codes, want)
+	codes = codes[used:]
 	put := func(code byte) {
-		binary.LittleEndian.PutUint64(dst[n&wrap:], t.Bytes[code])
-		n += int(t.Lengths[code])
+		binary.LittleEndian.PutUint64(dst[n&wrap:], t.bytes[code])
+		n += int(t.planes[lengthPlane][code])
 	}
 	for len(codes) > 0 && n < want {
 		if len(codes) >= 8 {

@@ -20,3 +20,10 @@ func encodeFrames(f *SymbolFinder, codes []byte, ends []int64, text []byte) (_ [
 	}
 	return codes, ends, done
 }
+
+func decodeFrame(t *SymbolTable, dst *[DecodeRoom]byte, codes []byte, want int) (n, used int) {
+	if !hasAVX512 {
+		return 0, 0
+	}
+	return decodeFrameAVX512(&dst[0], codes, min(want, FrameBytes), &t.planes)
+}

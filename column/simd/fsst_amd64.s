@@ -142,3 +142,201 @@ loop:
 	SHRL    $0x10, R10
 	MOVQ    R10, 40(AX)
 	RET
+
+// func decodeFrameAVX512(dst *byte, codes []byte, want int, planes *[9][256]byte) (n int, used int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, POPCNT
+TEXT ·decodeFrameAVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         codes_base+8(FP), CX
+	MOVQ         codes_len+16(FP), DX
+	MOVQ         want+32(FP), BX
+	MOVQ         planes+40(FP), SI
+	XORL         DI, DI
+	XORL         R8, R8
+	VMOVUPS      fsstOrder<>+0(SB), Z0
+	VMOVUPS      fsstLengthBits<>+0(SB), Z1
+	MOVQ         $0xffffffffffffffff, R9
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         $0x0101010101010101, R9
+	VMOVQ        R9, X3
+	VPBROADCASTQ X3, Z3
+
+loop:
+	MOVQ        DX, R9
+	SUBQ        R8, R9
+	JLE         done
+	CMPQ        DI, BX
+	JGE         done
+	MOVQ        $0x00000040, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVQ       R10, K1
+	VMOVDQU8.Z  (CX)(R8*1), K1, Z4
+	VPCMPEQB    Z2, Z4, K2
+	KMOVQ       K2, R10
+	MOVQ        R10, R11
+	ADDQ        R11, R11
+	JC          done
+	TESTQ       R10, R11
+	JNZ         done
+	KMOVQ       R11, K2
+	VPADDB      Z4, Z4, Z5
+	VPMOVB2M    Z5, K3
+	VPMOVB2M    Z4, K4
+	KANDQ       K3, K4, K5
+	VPERMB      2048(SI), Z4, Z5
+	VPERMB      2112(SI), Z4, K3, Z5
+	VPERMB      2176(SI), Z4, K4, Z5
+	VPERMB      2240(SI), Z4, K5, Z5
+	VPERMB      (SI), Z4, Z6
+	VPERMB      64(SI), Z4, K3, Z6
+	VPERMB      128(SI), Z4, K4, Z6
+	VPERMB      192(SI), Z4, K5, Z6
+	VMOVDQU8    Z3, K2, Z5
+	VPSHUFB.Z   Z5, Z1, K1, Z5
+	VMOVDQU8    Z4, K2, Z6
+	VPERMB      Z6, Z0, Z6
+	VPERMB      Z4, Z0, Z4
+	VPADDB      Z4, Z4, Z7
+	VPMOVB2M    Z7, K1
+	VPMOVB2M    Z4, K2
+	KANDQ       K1, K2, K3
+	VPERMB      256(SI), Z4, Z7
+	VPERMB      320(SI), Z4, K1, Z7
+	VPERMB      384(SI), Z4, K2, Z7
+	VPERMB      448(SI), Z4, K3, Z7
+	VPERMB      512(SI), Z4, Z8
+	VPERMB      576(SI), Z4, K1, Z8
+	VPERMB      640(SI), Z4, K2, Z8
+	VPERMB      704(SI), Z4, K3, Z8
+	VPERMB      768(SI), Z4, Z9
+	VPERMB      832(SI), Z4, K1, Z9
+	VPERMB      896(SI), Z4, K2, Z9
+	VPERMB      960(SI), Z4, K3, Z9
+	VPERMB      1024(SI), Z4, Z10
+	VPERMB      1088(SI), Z4, K1, Z10
+	VPERMB      1152(SI), Z4, K2, Z10
+	VPERMB      1216(SI), Z4, K3, Z10
+	VPERMB      1280(SI), Z4, Z11
+	VPERMB      1344(SI), Z4, K1, Z11
+	VPERMB      1408(SI), Z4, K2, Z11
+	VPERMB      1472(SI), Z4, K3, Z11
+	VPERMB      1536(SI), Z4, Z12
+	VPERMB      1600(SI), Z4, K1, Z12
+	VPERMB      1664(SI), Z4, K2, Z12
+	VPERMB      1728(SI), Z4, K3, Z12
+	VPERMB      1792(SI), Z4, Z13
+	VPERMB      1856(SI), Z4, K1, Z13
+	VPERMB      1920(SI), Z4, K2, Z13
+	VPERMB      1984(SI), Z4, K3, Z13
+	VPUNPCKLBW  Z7, Z6, Z4
+	VPUNPCKLBW  Z9, Z8, Z14
+	VPUNPCKLBW  Z11, Z10, Z15
+	VPUNPCKLBW  Z13, Z12, Z16
+	VPUNPCKLWD  Z14, Z4, Z17
+	VPUNPCKLWD  Z16, Z15, Z18
+	VPUNPCKLDQ  Z18, Z17, Z19
+	VPUNPCKHDQ  Z18, Z17, Z17
+	VPUNPCKHWD  Z14, Z4, Z4
+	VPUNPCKHWD  Z16, Z15, Z14
+	VPUNPCKLDQ  Z14, Z4, Z15
+	VPUNPCKHDQ  Z14, Z4, Z4
+	VPUNPCKHBW  Z7, Z6, Z6
+	VPUNPCKHBW  Z9, Z8, Z7
+	VPUNPCKHBW  Z11, Z10, Z8
+	VPUNPCKHBW  Z13, Z12, Z9
+	VPUNPCKLWD  Z7, Z6, Z10
+	VPUNPCKLWD  Z9, Z8, Z11
+	VPUNPCKLDQ  Z11, Z10, Z12
+	VPUNPCKHDQ  Z11, Z10, Z10
+	VPUNPCKHWD  Z7, Z6, Z6
+	VPUNPCKHWD  Z9, Z8, Z7
+	VPUNPCKLDQ  Z7, Z6, Z8
+	VPUNPCKHDQ  Z7, Z6, Z6
+	VALIGNQ     $0x00, Z5, Z5, Z7
+	VMOVQ       X7, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z19, K1, Z19
+	VMOVDQU8    Z19, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x01, Z5, Z5, Z7
+	VMOVQ       X7, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z17, K1, Z17
+	VMOVDQU8    Z17, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x02, Z5, Z5, Z7
+	VMOVQ       X7, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z15, K1, Z15
+	VMOVDQU8    Z15, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x03, Z5, Z5, Z7
+	VMOVQ       X7, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z4, K1, Z4
+	VMOVDQU8    Z4, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x04, Z5, Z5, Z4
+	VMOVQ       X4, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z12, K1, Z12
+	VMOVDQU8    Z12, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x05, Z5, Z5, Z4
+	VMOVQ       X4, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z10, K1, Z10
+	VMOVDQU8    Z10, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x06, Z5, Z5, Z4
+	VMOVQ       X4, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z8, K1, Z8
+	VMOVDQU8    Z8, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	VALIGNQ     $0x07, Z5, Z5, Z4
+	VMOVQ       X4, R10
+	KMOVQ       R10, K1
+	VPCOMPRESSB Z6, K1, Z6
+	VMOVDQU8    Z6, (AX)(DI*1)
+	POPCNTQ     R10, R10
+	ADDQ        R10, DI
+	ADDQ        R9, R8
+	JMP         loop
+
+done:
+	MOVQ DI, n+48(FP)
+	MOVQ R8, used+56(FP)
+	VZEROUPPER
+	RET
+
+DATA fsstOrder<>+0(SB)/8, $0x1918111009080100
+DATA fsstOrder<>+8(SB)/8, $0x3938313029282120
+DATA fsstOrder<>+16(SB)/8, $0x1b1a13120b0a0302
+DATA fsstOrder<>+24(SB)/8, $0x3b3a33322b2a2322
+DATA fsstOrder<>+32(SB)/8, $0x1d1c15140d0c0504
+DATA fsstOrder<>+40(SB)/8, $0x3d3c35342d2c2524
+DATA fsstOrder<>+48(SB)/8, $0x1f1e17160f0e0706
+DATA fsstOrder<>+56(SB)/8, $0x3f3e37362f2e2726
+GLOBL fsstOrder<>(SB), RODATA|NOPTR, $64
+
+DATA fsstLengthBits<>+0(SB)/8, $0x7f3f1f0f07030100
+DATA fsstLengthBits<>+8(SB)/8, $0xffffffffffffffff
+DATA fsstLengthBits<>+16(SB)/8, $0x7f3f1f0f07030100
+DATA fsstLengthBits<>+24(SB)/8, $0xffffffffffffffff
+DATA fsstLengthBits<>+32(SB)/8, $0x7f3f1f0f07030100
+DATA fsstLengthBits<>+40(SB)/8, $0xffffffffffffffff
+DATA fsstLengthBits<>+48(SB)/8, $0x7f3f1f0f07030100
+DATA fsstLengthBits<>+56(SB)/8, $0xffffffffffffffff
+GLOBL fsstLengthBits<>(SB), RODATA|NOPTR, $64

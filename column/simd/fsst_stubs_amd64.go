@@ -6,3 +6,6 @@ package simd
 
 //go:noescape
 func encodeFramesBMI2(dst *[6][1032]byte, sizes *[6]uint64, text []byte, finder *[1024]uint64)
+
+//go:noescape
+func decodeFrameAVX512(dst *byte, codes []byte, want int, planes *[9][256]byte) (n int, used int)

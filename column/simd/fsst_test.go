@@ -10,7 +10,7 @@ import (
 func FuzzSymbols(f *testing.F) {
 	finder := new(SymbolFinder)
 	fuzzBlock(f, func(t *testing.T, r *rand.Rand, n int) {
-		letters := []byte{0, 1, 255, 'a', 'b', 'c'}[:2+r.IntN(5)]
+		letters := []byte("\x00\x01abcdefgh\xff")[:2+r.IntN(10)]
 		text := tabulate(n*9+EncodeSlack, func(int) byte { return letters[r.IntN(len(letters))] })
 		var symbols []Symbol
 		var table SymbolTable
@@ -18,7 +18,7 @@ func FuzzSymbols(f *testing.F) {
 			s := Symbol{Length: 1 + r.IntN(8)}
 			s.Bytes = binary.LittleEndian.Uint64(text[r.IntN(len(text)-8):]) & widthMask(8*s.Length)
 			if s.Slot() < 0 || !slices.ContainsFunc(symbols, func(other Symbol) bool { return other.Slot() == s.Slot() }) {
-				table.Bytes[len(symbols)], table.Lengths[len(symbols)] = s.Bytes, uint8(s.Length)
+				table.Set(len(symbols), s)
 				symbols = append(symbols, s)
 			}
 		}
@@ -33,4 +33,17 @@ func FuzzSymbols(f *testing.F) {
 		}
 		sameBlock(t, "decoded text", got, text)
 	})
+}
+
+func BenchmarkDecodeFrame(b *testing.B) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var table SymbolTable
+	for code := range MaxSymbols {
+		table.Set(code, Symbol{Length: 1 + r.IntN(5)})
+	}
+	codes, room := tabulate(1<<16, func(int) byte { return byte(r.IntN(MaxSymbols)) }), new([DecodeRoom]byte)
+	b.SetBytes(FrameBytes)
+	for b.Loop() {
+		table.DecodeFrame(room, codes[r.IntN(1<<15):][:165+r.IntN(8)], FrameBytes)
+	}
 }

@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/doric-db/doric/column/simd"
 )
@@ -36,19 +37,13 @@ func (e *Encoder) tryCounter(dst []byte, values []int64, greatest int64, cost fl
 		}
 		top = max(top, x)
 	}
-	repeats, distances, count, found := takeMask(&e.scratch, n), take[int64](&e.scratch, n+1), base, 0
-	for w := range repeats {
-		var word uint64
-		for i, x := range values[w*64 : min(w*64+64, n)] {
-			distance := count - x
-			repeat := uint64(^distance) >> 63
-			distances[found], found = distance, found+int(repeat)
-			count, word = count+1-int64(repeat), word|repeat<<(i&63)
-		}
-		repeats[w] = word
+	repeats, distances, count := takeMask(&e.scratch, n), take[int64](&e.scratch, n), base
+	for i, x := range values {
+		distances[i], count = count-x, max(count, x)
 	}
+	simd.MatchInts(repeats, distances, 0, math.MaxInt64)
 	out := appendRowSet(binary.AppendVarint(append(dst, byte(counter)), base), repeats, n)
-	out = e.appendInts(out, distances[:found], onlyPatched)
+	out = e.appendInts(out, simd.Compress(distances, distances, repeats), onlyPatched)
 	if bitsPerValue(out, dst, n)+counterToll >= cost {
 		return out[:len(dst)], false
 	}

@@ -47,7 +47,7 @@ func ParseSymbols(in *Input) *simd.SymbolTable {
 	table := new(simd.SymbolTable)
 	for code := range count {
 		symbol := in.Bytes(in.Count(8))
-		table.Bytes[code], table.Lengths[code] = simd.PackedAt(symbol, 0, 64), uint8(len(symbol))
+		table.Set(code, simd.Symbol{Bytes: simd.PackedAt(symbol, 0, 64), Length: len(symbol)})
 	}
 	return table
 }

@@ -85,9 +85,12 @@ func maskRows() {
 	dst, mask, table := emit.Base("dst"), emit.Base("mask"), emit.Word("table")
 	first, eight := emit.AVX2.Constant(0, 4), emit.AVX2.Constant(8, 4)
 	emit.Loop(emit.Len("mask"), 1, func() {
-		for i := range 8 {
+		word := GP64()
+		MOVQ(emit.At(mask, 0), word)
+		for range 8 {
 			part, rows := GP64(), YMM()
-			MOVBLZX(emit.At(mask, i), part.As32())
+			MOVBLZX(word.As8(), part.As32())
+			SHRQ(U8(8), word)
 			VPMOVZXBD(Mem{Base: table, Index: part, Scale: 8}, rows)
 			VPADDD(first, rows, rows)
 			VMOVDQU(rows, emit.At(dst, 0))
