@@ -90,6 +90,15 @@ func ExpandMask(dst []int64, mask []uint64) {
 	}
 }
 
+// Wipe sets to zero each value whose flag is set.
+func Wipe(values []int64, flags []bool) {
+	for i := wipe(values, flags[:len(values)]); i < len(values); i++ {
+		if flags[i] {
+			values[i] = 0
+		}
+	}
+}
+
 // FlipLetters copies src to dst, changing the case of the 26 ASCII letters from
 // first on, and reports whether all of src is ASCII.
 func FlipLetters(dst, src []byte, first byte) (ascii bool) {

@@ -58,6 +58,14 @@ func expandMask(dst []int64, mask []uint64) (words int) {
 	return len(mask)
 }
 
+func wipe(values []int64, flags []bool) (done int) {
+	if !hasAVX2 {
+		return 0
+	}
+	wipeAVX2(values, flags)
+	return len(values) &^ 3
+}
+
 func flipLetters(dst, src []byte, first byte) (done int, seen uint64) {
 	if !hasAVX2 {
 		return 0, 0

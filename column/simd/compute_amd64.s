@@ -425,6 +425,32 @@ done:
 	VZEROUPPER
 	RET
 
+// func wipeAVX2(values []int64, flags []bool)
+// Requires: AVX, AVX2
+TEXT ·wipeAVX2(SB), NOSPLIT, $0-48
+	MOVQ         values_base+0(FP), AX
+	MOVQ         flags_base+24(FP), CX
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         values_len+8(FP), DX
+	SUBQ         $0x00000004, DX
+	JL           done
+
+loop:
+	VPMOVZXBQ (CX), Y1
+	VPSUBQ    Y0, Y1, Y1
+	VPAND     (AX), Y1, Y1
+	VMOVDQU   Y1, (AX)
+	ADDQ      $0x00000020, AX
+	ADDQ      $0x00000004, CX
+	SUBQ      $0x00000004, DX
+	JGE       loop
+
+done:
+	VZEROUPPER
+	RET
+
 // func flipLettersAVX2(dst []byte, src []byte, toBottom uint64) (seen uint64)
 // Requires: AVX, AVX2
 TEXT ·flipLettersAVX2(SB), NOSPLIT, $0-64

@@ -14,6 +14,8 @@ func greater(_ []uint64, _, _ []int64) (words int) { return 0 }
 
 func expandMask([]int64, []uint64) (words int) { return 0 }
 
+func wipe([]int64, []bool) (done int) { return 0 }
+
 func flipLetters(_, _ []byte, _ byte) (done int, seen uint64) { return 0, 0 }
 
 func descents([]uint32) (done int, found bool) { return 0, false }

@@ -26,6 +26,9 @@ func greaterAVX2(dst []uint64, x []int64, y []int64)
 func expandMaskAVX2(dst []int64, mask []uint64)
 
 //go:noescape
+func wipeAVX2(values []int64, flags []bool)
+
+//go:noescape
 func flipLettersAVX2(dst []byte, src []byte, toBottom uint64) (seen uint64)
 
 //go:noescape

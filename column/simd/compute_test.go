@@ -32,6 +32,9 @@ func FuzzCompute(f *testing.F) {
 		sameBlock(t, "greater", mask, maskWhere(n, func(i int) bool { return x[i] > y[i] }))
 		ExpandMask(dst, mask)
 		sameBlock(t, "expand", dst, tabulate(n, func(i int) int64 { return int64(mask[i/64] >> (i % 64) & 1) }))
+		copy(dst, x)
+		Wipe(dst, tabulate(n, func(i int) bool { return x[i] > 0 }))
+		sameBlock(t, "wipe", dst, tabulate(n, func(i int) int64 { return min(x[i], 0) }))
 	})
 }
 

@@ -63,31 +63,75 @@ func skipBackward(s []byte, n int64) int {
 	return at
 }
 
-// changeCase flips the 26 letters from first on. Rows that fill their buffer are
-// done in one pass over it, and only a row that is not ASCII goes to the library.
-func changeCase(first byte, library func([]byte) []byte) kernel {
-	return func(f *frame) {
-		in, out := f.args[0], f.out
-		lo, hi, total := uint32(len(in.Data)), uint32(0), 0
-		for _, span := range in.Spans {
-			lo, hi, total = min(lo, span.Start), max(hi, span.End), total+span.Len()
+// eachNotASCII visits the rows that have a byte that is not ASCII. Their spans must ascend.
+func eachNotASCII(v *column.Vector, visit func(i int)) {
+	spans := v.Spans
+	data := v.Data[:spans[len(spans)-1].End]
+	for at, row := int(spans[0].Start), 0; at < len(data); {
+		for at+16 <= len(data) && (binary.LittleEndian.Uint64(data[at:])|binary.LittleEndian.Uint64(data[at+8:]))&highBits == 0 {
+			at += 16
 		}
-		if int(hi-lo) <= 2*total {
-			out.Resize(f.rows)
-			if out.Data = column.Sized(out.Data, int(hi-lo)); simd.FlipLetters(out.Data, in.Data[lo:hi], first) {
-				for i, span := range in.Spans {
-					out.Spans[i] = column.Span{Start: span.Start - lo, End: span.End - lo}
-				}
+		for at < len(data) && data[at] < utf8.RuneSelf {
+			at++
+		}
+		for row < len(spans) && int(spans[row].End) <= at {
+			row++
+		}
+		if row < len(spans) {
+			visit(row)
+			at = int(spans[row].End)
+		}
+	}
+}
+
+// packed reports whether v's rows lie in order and fill most of the bytes between the first and last.
+func packed(v *column.Vector) bool {
+	total := 0
+	for _, span := range v.Spans {
+		total += span.Len()
+	}
+	return simd.Ascending(v.Spans) && int(v.Spans[len(v.Spans)-1].End-v.Spans[0].Start) <= 2*total
+}
+
+func characterLengths(f *frame) {
+	in := f.args[0]
+	count := func(i int) { f.out.Ints[i] = int64(countCharacters(in.Bytes(i))) }
+	if byteLengths(f); packed(in) {
+		eachNotASCII(in, count)
+		return
+	}
+	for i := range f.rows {
+		count(i)
+	}
+}
+
+func byteLengths(f *frame) {
+	f.out.Resize(f.rows)
+	out := f.out.Ints
+	for i, span := range f.args[0].Spans[:len(out)] {
+		out[i] = int64(span.Len())
+	}
+}
+
+// changeCase flips the 26 letters from first on in one pass over all rows, and then does those that are not ASCII again.
+func changeCase(first byte, change func(rune) rune) kernel {
+	return func(f *frame) {
+		out := f.out
+		out.Reset()
+		if out.AppendRange(f.args[0], 0, f.rows); simd.FlipLetters(out.Data, out.Data, first) {
+			return
+		}
+		f.picks = f.picks[:0]
+		eachNotASCII(out, func(i int) { f.picks = append(f.picks, uint32(i)) })
+		for _, i := range f.picks {
+			start := len(out.Data)
+			for _, c := range string(f.args[0].Bytes(int(i))) {
+				out.Data = utf8.AppendRune(out.Data, change(c))
+			}
+			if out.Spans[i] = (column.Span{Start: uint32(start), End: uint32(len(out.Data))}); !f.fits(int(i), int64(len(out.Data)-start)) {
 				return
 			}
 		}
-		f.texts(func(dst []byte, i int) []byte {
-			start := len(dst)
-			if dst = append(dst, in.Bytes(i)...); simd.FlipLetters(dst[start:], dst[start:], first) {
-				return dst
-			}
-			return append(dst[:start], library(in.Bytes(i))...)
-		})
 	}
 }
 

@@ -8,13 +8,14 @@ import (
 
 // Evaluator evaluates one expression for one goroutine, reusing its buffers from batch to batch.
 type Evaluator struct {
-	expr   *Expr
-	args   []*Evaluator
-	cost   int
-	frame  frame
-	run    kernel
-	filter func(f *frame, mask column.Mask)
-	memo   *memo
+	expr     *Expr
+	args     []*Evaluator
+	cost     int
+	mostRows int // A multiple of 64. Below BlockRows, longer batches are cut into parts.
+	frame    frame
+	run      kernel
+	filter   func(f *frame, mask column.Mask)
+	memo     *memo
 
 	mayFitInt64s bool
 	inInt64s     *Evaluator
@@ -24,17 +25,22 @@ type Evaluator struct {
 	masks    []column.Mask   // Scratch; see mask.
 	subset   *subset
 	branches []branch
-	labels   *column.Dictionary
+	labels   *column.Interner
 }
 
 // control evaluates a call whose arguments are each needed for only some rows.
 type control func(ev *Evaluator, in *column.Batch) error
 
 // NewEvaluator returns an evaluator of e.
-func NewEvaluator(e *Expr) *Evaluator { return newEvaluator(e, true) }
+func NewEvaluator(e *Expr) *Evaluator {
+	// Each call has buffers for all its rows, so a huge expression takes fewer rows at a time.
+	const mostCallsForWholeBlock = 128
+	mostRows := column.BlockRows * mostCallsForWholeBlock / max(e.calls, mostCallsForWholeBlock)
+	return newEvaluator(e, max(mostRows&^63, 64), true)
+}
 
-func newEvaluator(e *Expr, mayRemember bool) *Evaluator {
-	ev := &Evaluator{expr: e}
+func newEvaluator(e *Expr, mostRows int, mayRemember bool) *Evaluator {
+	ev := &Evaluator{expr: e, mostRows: mostRows}
 	if e.Form == ColumnForm {
 		return ev
 	}
@@ -51,7 +57,7 @@ func newEvaluator(e *Expr, mayRemember bool) *Evaluator {
 		operands = operands[:e.operands]
 	}
 	for _, operand := range operands {
-		arg := newEvaluator(operand, mayRemember && ev.memo == nil)
+		arg := newEvaluator(operand, mostRows, mayRemember && ev.memo == nil)
 		ev.args, ev.cost = append(ev.args, arg), ev.cost+arg.cost
 	}
 	ev.frame.args, ev.uncoded = make([]*column.Vector, len(operands)), make([]column.Vector, len(operands))
@@ -75,6 +81,16 @@ func (ev *Evaluator) Eval(in *column.Batch) (*column.Vector, error) {
 		return column.NewVector(ev.expr.Type), nil
 	case ev.expr.Form == ConstantForm:
 		return ev.repeated(in.Rows), nil
+	case ev.mustCut(in):
+		joined := ev.subsetter().joined
+		joined.Reset()
+		return joined, ev.inParts(in, func(part *column.Batch, _ int) error {
+			v, err := ev.Eval(part)
+			if err == nil {
+				joined.AppendRange(v, 0, part.Rows)
+			}
+			return err
+		})
 	case ev.memo != nil && ev.memo.learn(ev, in):
 		return ev.memo.values(in), nil
 	default:

@@ -33,7 +33,7 @@ type Expr struct {
 	Args   []*Expr
 
 	*implementation
-	parts int // How many expressions lie within it, counting a shared one each time.
+	parts, calls int // How many expressions lie within it, and how many calls it makes, counting a shared one each time.
 }
 
 // Column returns the input column at a position.
@@ -131,6 +131,9 @@ func Columns(exprs ...*Expr) []int {
 
 // Size returns the number of nodes that a walk of e visits.
 func (e *Expr) Size() int { return e.parts + 1 }
+
+// Calls returns how many of those nodes are calls.
+func (e *Expr) Calls() int { return e.calls }
 
 // Cost estimates the work for one row, in units of about one integer addition.
 func (e *Expr) Cost() int {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
@@ -21,14 +22,16 @@ func (ev *Evaluator) Narrow(in *column.Batch, mask column.Mask) error {
 	switch e := ev.expr; {
 	case mask.Empty():
 		return nil
+	case ev.mustCut(in):
+		return ev.inParts(in, func(part *column.Batch, first int) error { return ev.Narrow(part, mask[first/64:][:(part.Rows+63)/64]) })
 	case ev.memo != nil && !ev.worthGathering(in.Rows, mask) && ev.memo.learn(ev, in):
 		ev.memo.narrow(in, mask)
 		return nil
 	case ev.memo == nil && (e.IsCall("and") || e.IsCall("or")):
 		return ev.narrowLogic(mask, func(arg *Evaluator, mask column.Mask) error { return arg.Narrow(in, mask) })
 	case !ev.worthGathering(in.Rows, mask):
-		err := ev.narrowAll(in, mask)
-		if err == nil || mask.Count() == in.Rows {
+		everyRow := mask.Count() == in.Rows
+		if err := ev.narrowAll(in, mask); err == nil || everyRow {
 			return err
 		}
 		ev.subsetter().careful = true
@@ -60,15 +63,17 @@ func (ev *Evaluator) narrowAll(in *column.Batch, mask column.Mask) error {
 	}
 }
 
-// narrowGathered narrows mask by evaluating only, which holds the rows that subset.rows lists.
+// narrowGathered narrows mask by evaluating only, which holds just the rows of mask.
 func (ev *Evaluator) narrowGathered(only *column.Batch, mask column.Mask) error {
 	s := ev.subset
-	s.kept = s.kept.Fill(only.Rows)
-	if err := ev.Narrow(only, s.kept); err != nil {
+	// Narrow may come back here for a part of these rows.
+	kept := slices.Grow(s.kept.Fill(only.Rows), 2) // Deposit reads ahead.
+	s.kept = nil
+	defer func() { s.kept = kept }()
+	if err := ev.Narrow(only, kept); err != nil {
 		return err
 	}
-	clear(mask)
-	eachIn(s.kept, func(i int) { mask.Add(int(s.rows[i])) })
+	simd.Deposit(mask, kept, mask)
 	return nil
 }
 

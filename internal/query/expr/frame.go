@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // kernel fills f.out with one row for each row of the arguments. What it
@@ -45,8 +46,9 @@ func (f *frame) addNulls(v *column.Vector) {
 		f.nulls = append(f.nulls, v.Nulls...)
 		return
 	}
+	nulls := f.nulls[:len(v.Nulls)]
 	for i, null := range v.Nulls {
-		f.nulls[i] = bit(null)|bit(f.nulls[i]) != 0
+		nulls[i] = bit(null)|bit(nulls[i]) != 0
 	}
 }
 
@@ -90,16 +92,16 @@ func (f *frame) finish() {
 		f.addNulls(out)
 	}
 	out.Nulls = append(out.Nulls[:0], f.nulls...)
-	if out.Type.Layout() == column.IntLayout {
-		ints := out.Ints[:len(f.nulls)]
+	switch out.Type.Layout() {
+	case column.IntLayout:
+		simd.Wipe(out.Ints, f.nulls)
+	case column.FloatLayout:
+		simd.Wipe(simd.Reinterpret[int64](out.Floats), f.nulls)
+	default:
 		for i, null := range f.nulls {
-			ints[i] &= bit(null) - 1
-		}
-		return
-	}
-	for i, null := range f.nulls {
-		if null {
-			out.SetNull(i)
+			if null {
+				out.SetNull(i)
+			}
 		}
 	}
 }

@@ -241,14 +241,14 @@ type implementation struct {
 
 // call returns the call, or its value if that is already known.
 func (m *implementation) call(name string, t column.Type, args ...*Expr) *Expr {
-	e := &Expr{Form: CallForm, Type: t, Name: name, Args: args, implementation: m}
+	e := &Expr{Form: CallForm, Type: t, Name: name, Args: args, implementation: m, calls: 1}
 	constant := !m.volatile
 	for _, arg := range args {
 		if arg.IsNull() && !m.seesNulls {
 			return Null(t)
 		}
 		constant = constant && arg.Form == ConstantForm
-		e.parts += arg.Size()
+		e.parts, e.calls = e.parts+arg.Size(), e.calls+arg.calls
 	}
 	if !constant {
 		return e

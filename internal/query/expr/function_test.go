@@ -203,6 +203,53 @@ func TestRandomConditions(t *testing.T) {
 	}
 }
 
+func TestHugeExpressionIsEvaluatedInParts(t *testing.T) {
+	r, env, x := rand.New(rand.NewPCG(7, 8)), &Env{}, Column(0, integer, "x")
+	in := &column.Batch{Rows: 300, Columns: []*column.Vector{columntest.Random(r, integer, 300)}}
+	var alternatives []*Expr
+	for i := range int64(3000) {
+		sum, _ := env.Call("+", x, Int(i))
+		zero, _ := env.Call("=", sum, Int(0))
+		alternatives = append(alternatives, zero)
+	}
+	ev, mask := NewEvaluator(Or(alternatives...)), column.Mask{}.Fill(in.Rows)
+	narrowErr := ev.Narrow(in, mask)
+	got, err := ev.Eval(in)
+	if err != nil || narrowErr != nil || !ev.mustCut(in) {
+		t.Fatal(err, narrowErr, ev.mostRows)
+	}
+	for i, x := range in.Columns[0].Ints {
+		null := in.Columns[0].IsNull(i)
+		if want := x <= 0 && x > -3000 && !null; got.IsNull(i) != null || got.Ints[i] != bit(want) || mask.Has(i) != want {
+			t.Fatalf("row %d, %d: got %v and %v", i, x, got.Value(i), mask.Has(i))
+		}
+	}
+}
+
+func TestDictionaryIsComputedOnceAndMayGrow(t *testing.T) {
+	computed := 0
+	m := implementation{run: func(f *frame) {
+		computed += f.rows
+		f.ints(func(i int) int64 { return bit(len(f.args[0].Bytes(i))%2 == 0) })
+	}}
+	ev := NewEvaluator(m.call("even", boolean, Column(0, text, "s")))
+	var interner column.Interner
+	for _, entries := range []int{100, 100, 130} {
+		v := &column.Vector{Type: text}
+		for i := range 1000 {
+			v.Codes = append(v.Codes, interner.Intern(make([]byte, i%entries)))
+		}
+		v.Dict = interner.Dictionary()
+		mask := column.Mask{}.Fill(1000)
+		if err := ev.Narrow(&column.Batch{Rows: 1000, Columns: []*column.Vector{v}}, mask); err != nil || mask.Count() != 500 || mask.Has(999) {
+			t.Fatalf("kept %d rows: %v", mask.Count(), err)
+		}
+	}
+	if computed > 200 {
+		t.Errorf("computed %d values for 130 entries", computed)
+	}
+}
+
 func TestManualListsEveryFunction(t *testing.T) {
 	const path, marker = "../../../docs/functions.md", "<!-- The rest is written by: go test ./internal/query/expr -run Manual -update -->\n"
 	var tables strings.Builder

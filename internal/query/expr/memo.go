@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/doric-db/doric/column"
+import (
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
+)
 
 // memo remembers an expression's value for the entries of one column's dictionary.
 type memo struct {
@@ -10,9 +13,11 @@ type memo struct {
 	results *column.Vector
 	// places holds each entry's row of results, or 0 while it has none.
 	places   []uint32
-	complete int    // The first so many entries all have a place.
-	truths   []byte // For a condition, each entry's result as 0 or 1.
-	asked    int    // Rows asked for under this dictionary.
+	complete int         // The first so many entries all have a place.
+	truths   column.Mask // For a condition, those of them that are true.
+	matches  column.Mask
+	anyNull  bool // Some entry's result is NULL.
+	asked    int  // Rows asked for under this dictionary.
 	// onlyInUse is set once an entry has raised an error, which it must not unless a row uses it.
 	onlyInUse bool
 	interner  *column.Interner
@@ -90,13 +95,14 @@ func (m *memo) restart(ev *Evaluator, v *column.Vector) bool {
 	if !m.add(ev, m.picked) {
 		return false
 	}
-	m.dictionary = v.Dict.ID
+	m.dictionary, m.anyNull = v.Dict.ID, false
 	return true
 }
 
 func (m *memo) learnAll(ev *Evaluator, values *column.Vector) bool {
 	for m.complete < len(m.places) {
-		lo, hi := m.complete, min(m.complete+column.BlockRows, len(m.places))
+		lo := m.complete &^ 63
+		hi := min(lo+ev.mostRows, len(m.places))
 		first := m.results.Len()
 		entries := values.Slice(lo, hi)
 		if entries.Type = m.picked.Type; !m.add(ev, entries) {
@@ -106,9 +112,8 @@ func (m *memo) learnAll(ev *Evaluator, values *column.Vector) bool {
 			m.places[lo+i] = uint32(first + i)
 		}
 		if ev.expr.Type.Kind == column.Boolean {
-			for _, x := range m.results.Ints[first:] {
-				m.truths = append(m.truths, byte(x))
-			}
+			m.truths = append(m.truths, make(column.Mask, (hi+63)/64-len(m.truths))...)
+			simd.MatchInts(m.truths[lo/64:], m.results.Ints[first:], 1, 1)
 		}
 		m.complete = hi
 	}
@@ -120,9 +125,10 @@ func (m *memo) learnInUse(ev *Evaluator, v *column.Vector) bool {
 		return true
 	}
 	missing, next := m.codes[:0], uint32(m.results.Len())
+	places := m.places
 	for i, code := range v.Codes {
-		if m.places[code] == 0 && !v.IsNull(i) {
-			m.places[code], missing = next+uint32(len(missing)), append(missing, code)
+		if places[code] == 0 && !v.IsNull(i) {
+			places[code], missing = next+uint32(len(missing)), append(missing, code)
 		}
 	}
 	if m.codes = missing; len(missing) == 0 {
@@ -136,56 +142,51 @@ func (m *memo) learnInUse(ev *Evaluator, v *column.Vector) bool {
 func (m *memo) add(ev *Evaluator, values *column.Vector) bool {
 	m.entries.Rows, m.entries.Columns[m.column] = values.Len(), values
 	v, err := ev.compute(&m.entries)
-	switch results := m.results; {
-	case err != nil:
+	if err != nil {
 		return false
-	case m.interner == nil:
-		results.AppendRange(v, 0, v.Len())
-	default:
-		if len(v.Nulls)+len(results.Nulls) > 0 {
-			results.Nulls = append(results.Nulls, make([]bool, len(results.Codes)-len(results.Nulls)+v.Len())...)
-			copy(results.Nulls[len(results.Codes):], v.Nulls)
-		}
-		results.Codes = m.interner.AppendCodes(results.Codes, v, nil)
-		results.Dict = m.interner.Dictionary()
-		return m.interner.Size() < maxBatchBytes
 	}
-	return true
+	results := m.results
+	if m.anyNull = m.anyNull || v.HasNulls(); m.interner == nil {
+		results.AppendRange(v, 0, v.Len())
+		return true
+	}
+	if len(v.Nulls)+len(results.Nulls) > 0 {
+		results.Nulls = append(results.Nulls, make([]bool, len(results.Codes)-len(results.Nulls)+v.Len())...)
+		copy(results.Nulls[len(results.Codes):], v.Nulls)
+	}
+	results.Codes = m.interner.AppendCodes(results.Codes, v, nil)
+	results.Dict = m.interner.Dictionary()
+	return m.interner.Size() < maxBatchBytes
 }
 
 // values returns the result for each row of a batch that has been learnt.
 func (m *memo) values(in *column.Batch) *column.Vector {
 	v := in.Columns[m.column]
 	m.codes = column.AppendPicked(m.codes[:0], m.places, v.Codes)
-	for i, null := range v.Nulls {
-		m.codes[i] &= uint32(bit(null) - 1)
+	results := *m.results
+	if v.HasNulls() {
+		codes := m.codes[:len(v.Nulls)]
+		for i, null := range v.Nulls {
+			codes[i] &= uint32(bit(null) - 1)
+		}
+	} else if !m.anyNull {
+		results.Nulls = nil
 	}
-	m.out.Gather(m.results, m.codes)
-	if len(v.Nulls) == 0 && !m.out.HasNulls() {
-		m.out.Nulls = m.out.Nulls[:0]
-	}
+	m.out.Gather(&results, m.codes)
 	return m.out
 }
 
 // narrow removes from mask the rows of a learnt batch that are not true.
 func (m *memo) narrow(in *column.Batch, mask column.Mask) {
 	v := in.Columns[m.column]
-	if len(m.truths) < len(m.places) || len(v.Nulls) > 0 && m.results.Ints[0] != 0 {
+	if m.complete < len(m.places) || len(v.Nulls) > 0 && m.results.Ints[0] != 0 {
 		isTrue.Apply(m.values(in), mask)
 		return
 	}
 	if len(v.Nulls) > 0 {
 		isNotNull.Apply(v, mask)
 	}
-	truths := m.truths
-	for w := range mask {
-		if mask[w] == 0 {
-			continue
-		}
-		var word uint64
-		for i, code := range v.Codes[w*64 : min(w*64+64, len(v.Codes))] {
-			word |= uint64(truths[code]) << (i & 63)
-		}
-		mask[w] &= word
-	}
+	m.matches = column.Sized(m.matches, len(mask))
+	simd.MatchSet(m.matches, v.Codes, m.truths)
+	mask.And(m.matches)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 func numberFunctions() []function {
@@ -26,11 +27,11 @@ func numberFunctions() []function {
 		{"pmod", "a, b", "The remainder with the sign of `b`.", func(s *site) *Expr {
 			return s.call("%", s.call("+", s.call("%", s.args...), s.args[1]), s.args[1])
 		}},
-		{"sqrt dsqrt", "x", "The square root; NULL if `x` is negative.", fixed(double, squareRoots, double)},
+		{"sqrt dsqrt", "x", "The square root; NULL if `x` is negative.", ofPositive(simd.Roots, 0)},
 		{"cbrt", "x", "The cube root.", ofDouble(math.Cbrt)},
 		{"pow power dpow fpow", "x, y", "`x` to the power `y`.", ofDoubles(math.Pow)},
 		{"exp dexp", "x", "e to the power `x`.", ofDouble(math.Exp)},
-		{"ln dlog1", "x", "The natural logarithm; NULL unless `x` is positive.", logarithm(math.Log)},
+		{"ln dlog1", "x", "The natural logarithm; NULL unless `x` is positive.", ofPositive(simd.Logs, math.SmallestNonzeroFloat64)},
 		{"log", "x[, y]", "`ln(x)`, or the logarithm of `y` to base `x`.", func(s *site) *Expr {
 			if len(s.args) == 1 {
 				return s.call("ln", s.args...)
@@ -91,15 +92,21 @@ func mapFloats(f *frame, op func(float64) float64) {
 	}
 }
 
-// squareRoots is mapFloats with the call, which is one instruction, written in.
-func squareRoots(f *frame) {
-	f.out.Resize(f.rows)
-	out := f.out.Floats
-	for i, x := range f.args[0].Floats[:len(out)] {
-		if out[i] = math.Sqrt(x); x < 0 {
-			f.setNull(i)
+// ofPositive makes the kernel of a function that has no result for a number below the least.
+func ofPositive(compute func(dst, src []float64), least float64) binder {
+	return fixed(double, func(f *frame) {
+		f.out.Resize(f.rows)
+		in := f.args[0].Floats
+		compute(f.out.Floats, in)
+		if lowest, _, _ := simd.MinMaxFloats(in); lowest >= least {
+			return
 		}
-	}
+		for i, x := range in {
+			if x < least {
+				f.setNull(i)
+			}
+		}
+	}, double)
 }
 
 func ofDouble(op func(float64) float64) binder {

@@ -111,6 +111,14 @@ func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
 		if zeros == 0 && len(in.Ints) > 0 && t.Layout() == column.IntLayout {
 			f.out.Resize(f.rows)
 			by := simd.NewDivisor(int64(divisor.Lo))
+			if least, _ := simd.MinMaxInts(in.Ints); least >= 0 && r != halfEven {
+				out, ahead := f.out.Ints[:len(in.Ints)], by.Value/2*bit(r == halfAway)+(by.Value-1)*bit(r == upward)
+				for i, x := range in.Ints {
+					out[i] = x + ahead
+				}
+				by.Quotients(out, out)
+				return
+			}
 			for i, x := range in.Ints {
 				quotient, rest := by.Divide(max(x, -x))
 				sign := x>>63 | 1

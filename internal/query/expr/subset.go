@@ -15,13 +15,14 @@ type subset struct {
 	kept     column.Mask
 	rows     []uint32
 	places   []uint32
+	joined   *column.Vector // The results of a batch that was cut into parts.
 	spread   *column.Vector
 	careful  bool // Trying all rows has failed once.
 }
 
 func (ev *Evaluator) subsetter() *subset {
 	if ev.subset == nil {
-		s := &subset{columns: Columns(ev.expr), spread: column.NewVector(ev.expr.Type)}
+		s := &subset{columns: Columns(ev.expr), spread: column.NewVector(ev.expr.Type), joined: column.NewVector(ev.expr.Type)}
 		if n := len(s.columns); n > 0 {
 			s.batch.Columns = make([]*column.Vector, s.columns[n-1]+1)
 		}
@@ -84,4 +85,24 @@ func (ev *Evaluator) evalOn(in *column.Batch, mask column.Mask) (*column.Vector,
 	}
 	s.spread.Gather(v, s.places)
 	return s.spread, nil
+}
+
+func (ev *Evaluator) mustCut(in *column.Batch) bool {
+	return in.Rows > ev.mostRows && ev.mostRows < column.BlockRows
+}
+
+// inParts visits the batch mostRows at a time.
+func (ev *Evaluator) inParts(in *column.Batch, visit func(part *column.Batch, first int) error) error {
+	s := ev.subsetter()
+	part := &column.Batch{Columns: make([]*column.Vector, len(s.batch.Columns))}
+	for first := 0; first < in.Rows; first += part.Rows {
+		part.Rows = min(ev.mostRows, in.Rows-first)
+		for _, c := range s.columns {
+			part.Columns[c] = in.Columns[c].Slice(first, first+part.Rows)
+		}
+		if err := visit(part, first); err != nil {
+			return err
+		}
+	}
+	return nil
 }

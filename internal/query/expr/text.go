@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
@@ -10,16 +11,9 @@ import (
 
 func textFunctions() []function {
 	return []function{
-		{"length octet_length", "s", "The number of bytes.", overBytes(integer, func(f *frame) {
-			f.out.Resize(f.rows)
-			for i, span := range f.args[0].Spans {
-				f.out.Ints[i] = int64(span.Len())
-			}
-		})},
+		{"length octet_length", "s", "The number of bytes.", overBytes(integer, byteLengths)},
 		{"bit_length", "s", "The number of bits.", func(s *site) *Expr { return s.call("*", s.call("length", s.args...), Int(8)) }},
-		{"char_length character_length", "s", "The number of characters.", fixed(integer, func(f *frame) {
-			f.ints(func(i int) int64 { return int64(countCharacters(f.args[0].Bytes(i))) })
-		}, text)},
+		{"char_length character_length", "s", "The number of characters.", fixed(integer, characterLengths, text)},
 		{"null_or_empty", "s", "Whether `s` is NULL or `''`.", func(s *site) *Expr {
 			return s.call("<=>", s.call("ifnull", s.call("length", s.args...), Int(0)), Int(0))
 		}},
@@ -33,8 +27,8 @@ func textFunctions() []function {
 		})},
 		{"concat", "s, ...", "The arguments joined; NULL if any is.", fixed(text, concat, text)},
 		{"concat_ws", "separator, s, ...", "The arguments that are not NULL, or the items of one array, with a separator.", bindConcatWithSeparator},
-		{"lower lcase to_lower", "s", "Lower case, in any alphabet.", fixed(text, changeCase('A', bytes.ToLower), text)},
-		{"upper ucase to_upper", "s", "Upper case, in any alphabet.", fixed(text, changeCase('a', bytes.ToUpper), text)},
+		{"lower lcase to_lower", "s", "Lower case, in any alphabet.", fixed(text, changeCase('A', unicode.ToLower), text)},
+		{"upper ucase to_upper", "s", "Upper case, in any alphabet.", fixed(text, changeCase('a', unicode.ToUpper), text)},
 		{"initcap", "s", "Each word with only its first letter in upper case.", fixed(text, eachText(appendCapitalised), text)},
 		{"substring substr mid", "s, start[, length]", "Characters from `start`, which counts from 1, or from the end if negative.", func(s *site) *Expr {
 			s.defaults(2, Int(column.MaxValueBytes))

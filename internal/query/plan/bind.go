@@ -60,11 +60,12 @@ type Origin struct {
 
 // Limits on a query, with WITH items and aliases written out, all well above real use.
 const (
-	maxSelects        = 20_000
-	maxTables         = 4096
-	maxResultColumns  = 4 * column.MaxColumns
-	maxJoinedTables   = 128
-	maxExpressionSize = 2_000_000
+	maxSelects         = 20_000
+	maxTables          = 4096
+	maxResultColumns   = 4 * column.MaxColumns
+	maxJoinedTables    = 128
+	maxExpressionSize  = 2_000_000
+	maxExpressionCalls = 100_000
 )
 
 // binder holds what is common to a whole statement.

@@ -73,8 +73,8 @@ func (c *clause) bindAll(list []sql.Expr) []*expr.Expr {
 
 func (c *clause) bind(e sql.Expr) *expr.Expr {
 	bound := c.bindForm(e)
-	if bound.Size() > maxExpressionSize {
-		return c.fail(e.Position(), "the expression has more than the limit of %d parts", maxExpressionSize)
+	if bound.Size() > maxExpressionSize || bound.Calls() > maxExpressionCalls {
+		return c.fail(e.Position(), "the expression has more than the limit of %d operations or %d parts", maxExpressionCalls, maxExpressionSize)
 	}
 	if c.groups != nil {
 		return c.groups.asKey(bound)

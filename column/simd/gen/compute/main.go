@@ -22,6 +22,7 @@ func main() {
 	floorDivide("remaindersAVX2", true)
 	greater()
 	expandMask()
+	wipe()
 	flipLetters()
 	ascending()
 	Generate()
@@ -182,6 +183,21 @@ func expandMask() {
 		}
 		emit.Advance(dst, 512)
 		emit.Advance(mask, 8)
+	})
+	emit.Return()
+}
+
+func wipe() {
+	emit.Func("wipeAVX2", "func(values []int64, flags []bool)")
+	values, flags, one := emit.Base("values"), emit.Base("flags"), w.Constant(1, 8)
+	emit.Loop(emit.Len("values"), 4, func() {
+		kept := YMM()
+		VPMOVZXBQ(emit.At(flags, 0), kept)
+		VPSUBQ(one, kept, kept)
+		VPAND(emit.At(values, 0), kept, kept)
+		VMOVDQU(kept, emit.At(values, 0))
+		emit.Advance(values, 32)
+		emit.Advance(flags, 4)
 	})
 	emit.Return()
 }
