@@ -1,21 +1,40 @@
 package column
 
-import "slices"
+import (
+	"slices"
+	"sync"
+
+	"github.com/doric-db/doric/column/simd"
+)
 
 // Interner gives distinct byte strings the codes 0, 1, 2 and so on, in order of
 // first sight. The zero Interner is ready for use.
 type Interner struct {
 	values *Vector
 	dict   *Dictionary
-	// slots is an open-addressed table at most half full. A slot is the top half
-	// of an entry's hash, then its code plus one; 0 is empty.
+	// slots is an open-addressed table at most half full. A slot is an entry's
+	// hash, then its code plus one; 0 is empty.
 	slots []uint64
 
 	// recoded holds, for each entry of the last coded input's dictionary, its code here plus one, or 0.
 	recoded   []uint32
 	recodedID uint64
-	hashes    []uint64
 }
+
+// internStep is the number of rows that are looked up together: few enough
+// that what one stage has loaded is still cached for the next.
+const internStep = 256
+
+// lookup is the scratch space of one step.
+type lookup struct {
+	places, misses, hashes, codes [internStep]uint32
+	texts, entries                [internStep]Span
+	slots                         [internStep]uint64
+	differ                        [internStep]bool
+	mask                          [internStep / 64]uint64
+}
+
+var lookups = sync.Pool{New: func() any { return new(lookup) }}
 
 // Len returns the number of entries.
 func (in *Interner) Len() int {
@@ -30,7 +49,7 @@ func (in *Interner) Size() int {
 	if in.values == nil {
 		return 0
 	}
-	return in.values.Size() + 8*(cap(in.slots)+cap(in.hashes)) + 4*cap(in.recoded)
+	return in.values.Size() + 8*cap(in.slots) + 4*cap(in.recoded)
 }
 
 // Dictionary returns the entries. It grows with the interner, and dies at Reset.
@@ -53,7 +72,7 @@ func (in *Interner) Reset() {
 // Intern returns the code of text, copying it if it is new.
 func (in *Interner) Intern(text []byte) uint32 {
 	in.reserve(1)
-	return in.intern(text, HashBytes(text))
+	return in.intern(text, simd.HashText(text))
 }
 
 // AppendCodes appends the codes of the listed rows of v, or of every row if rows
@@ -66,12 +85,14 @@ func (in *Interner) AppendCodes(codes []uint32, v *Vector, rows []uint32) []uint
 	}
 	before := len(codes)
 	codes = slices.Grow(codes, n)[:before+n]
-	if v.Dict != nil {
-		in.recode(codes[before:], v, rows)
-	} else {
-		const step = 256 // Few enough that the slots touched ahead are still cached when probed.
-		for lo := 0; lo < n; lo += step {
-			in.internRows(codes[before+lo:before+min(lo+step, n)], v, rows, lo)
+	l := lookups.Get().(*lookup)
+	defer lookups.Put(l)
+	for lo := 0; lo < n; lo += internStep {
+		step := codes[before+lo : before+min(lo+internStep, n)]
+		if v.Dict != nil {
+			in.recode(l, step, v, rows, lo)
+		} else {
+			in.internRows(l, step, v, rows, lo)
 		}
 	}
 	if n > 0 && in.Len() == 0 {
@@ -87,67 +108,123 @@ func rowAt(rows []uint32, i int) int {
 	return int(rows[i])
 }
 
-func (in *Interner) internRows(codes []uint32, v *Vector, rows []uint32, first int) {
-	in.reserve(len(codes))
-	in.hashes = Sized(in.hashes, len(codes)+1)
-	hashes, data := in.hashes[:len(codes)], v.Data
-	for i := range hashes {
-		s := v.Spans[rowAt(rows, first+i)]
-		hashes[i] = HashBytes(data[s.Start:s.End])
+func (in *Interner) internRows(l *lookup, codes []uint32, v *Vector, rows []uint32, first int) {
+	texts := v.Spans[min(first, len(v.Spans)):]
+	if rows != nil {
+		texts = AppendPicked(l.texts[:0], v.Spans, rows[first:][:len(codes)])
 	}
-	// Loading the slots in a loop with no branch lets their cache misses overlap.
-	var touched uint64
-	for _, h := range hashes {
-		touched += in.slots[in.home(h)]
+	if len(v.Nulls) == 0 {
+		in.internSpans(l, codes, v.Data, texts[:len(codes)])
+		return
 	}
-	in.hashes[len(codes)] = touched
-	for i, h := range hashes {
-		row := rowAt(rows, first+i)
-		if s := v.Spans[row]; s.Start == s.End && v.IsNull(row) {
-			codes[i] = 0
-		} else {
-			codes[i] = in.intern(data[s.Start:s.End], h)
-		}
+	for i := range codes {
+		l.differ[i] = !v.Nulls[rowAt(rows, first+i)]
+	}
+	places := l.marked(&l.places, len(codes))
+	in.internSpans(l, l.codes[:len(places)], v.Data, AppendPicked(l.texts[:0], texts, places))
+	clear(codes)
+	for i, place := range places {
+		codes[place] = l.codes[i]
 	}
 }
 
-func (in *Interner) recode(codes []uint32, v *Vector, rows []uint32) {
+// marked lists the first n places at which differ is set.
+func (l *lookup) marked(places *[internStep]uint32, n int) []uint32 {
+	mask := l.mask[:(n+63)/64]
+	simd.PackBools(mask, l.differ[:n])
+	return Mask(mask).AppendRows(places[:0])
+}
+
+// recode looks up each entry of v's dictionary once.
+func (in *Interner) recode(l *lookup, codes []uint32, v *Vector, rows []uint32, first int) {
+	values := v.Dict.Values
 	if in.recodedID != v.Dict.ID {
 		in.recodedID, in.recoded = v.Dict.ID, in.recoded[:0]
 	}
-	in.recoded = append(in.recoded, make([]uint32, v.Dict.Values.Len()-len(in.recoded))...)
+	in.recoded = append(in.recoded, make([]uint32, values.Len()-len(in.recoded))...)
 	for i := range codes {
-		row := rowAt(rows, i)
+		row := rowAt(rows, first+i)
+		known := in.recoded[v.Codes[row]]
 		if v.IsNull(row) {
-			codes[i] = 0
-			continue
+			known = 1
 		}
-		known := &in.recoded[v.Codes[row]]
-		if *known == 0 {
-			*known = in.Intern(v.Bytes(row)) + 1
-		}
-		codes[i] = *known - 1
+		codes[i], l.differ[i] = known-1, known == 0
+	}
+	places := l.marked(&l.places, len(codes))
+	for i, place := range places {
+		l.texts[i] = values.Spans[v.Codes[rowAt(rows, first+int(place))]]
+	}
+	in.internSpans(l, l.codes[:len(places)], values.Data, l.texts[:len(places)])
+	for i, place := range places {
+		codes[place] = l.codes[i]
+		in.recoded[v.Codes[rowAt(rows, first+int(place))]] = l.codes[i] + 1
 	}
 }
 
-// home returns the first slot to try for a hash, or for a slot's contents.
-func (in *Interner) home(hash uint64) int { return int(hash>>32) & (len(in.slots) - 1) }
+// internSpans takes all the texts through each stage of a lookup before the next. No stage
+// branches on what it loads from afar, so the cache misses of many rows overlap.
+func (in *Interner) internSpans(l *lookup, codes []uint32, data []byte, texts []Span) {
+	in.reserve(len(texts))
+	hashes, differ := l.hashes[:len(texts)], l.differ[:len(texts)]
+	simd.HashSpans(hashes, data, texts)
+	if in.Len() == 0 {
+		for i, s := range texts {
+			codes[i] = in.intern(data[s.Start:s.End], hashes[i])
+		}
+		return
+	}
+	in.guess(codes, hashes, l.slots[:len(texts)])
+	simd.DifferentSpans(differ, data, texts, in.values.Data, AppendPicked(l.entries[:0], in.values.Spans, codes))
+	for _, i := range l.marked(&l.misses, len(texts)) {
+		codes[i] = in.intern(data[texts[i].Start:texts[i].End], hashes[i])
+	}
+}
 
-func (in *Interner) intern(text []byte, hash uint64) uint32 {
-	for at := in.home(hash); ; at = (at + 1) & (len(in.slots) - 1) {
+// guess sets each code to that of an entry with the same hash in one of its first two slots, or else to 0.
+func (in *Interner) guess(codes, hashes []uint32, found []uint64) {
+	slots, last := in.slots, len(in.slots)-1
+	for i, hash := range hashes {
+		at := home(hash, len(slots))
+		// With the hash taken out, a match is the smaller, and under 1<<32.
+		found[i] = min(slots[at]^uint64(hash)<<32, slots[(at+1)&last]^uint64(hash)<<32)
+	}
+	for i, slot := range found {
+		code := slot - 1
+		if code >= 1<<32-1 {
+			code = 0
+		}
+		codes[i] = uint32(code)
+	}
+}
+
+// home returns the first slot to try. Slots are in the order of their hashes, so growing writes them in order.
+func home(hash uint32, slots int) int { return int(uint64(hash) * uint64(slots) >> 32) }
+
+func (in *Interner) intern(text []byte, hash uint32) uint32 {
+	for at := home(hash, len(in.slots)); ; at = (at + 1) & (len(in.slots) - 1) {
 		slot := in.slots[at]
 		if slot == 0 {
-			in.values.AppendBytes(text)
-			in.slots[at] = hash>>32<<32 | uint64(len(in.values.Spans))
+			in.add(text)
+			in.slots[at] = uint64(hash)<<32 | uint64(len(in.values.Spans))
 			return uint32(len(in.values.Spans) - 1)
 		}
-		if (slot^hash)>>32 == 0 {
+		if uint32(slot>>32) == hash {
 			code := uint32(slot) - 1
 			if s := in.values.Spans[code]; string(in.values.Data[s.Start:s.End]) == string(text) {
 				return code
 			}
 		}
 	}
+}
+
+// add appends an entry. It doubles the buffer, where append would add a quarter, and
+// leaves room behind the last entry for the kernel that compares it.
+func (in *Interner) add(text []byte) {
+	v := in.values
+	if need := len(text) + 64; cap(v.Data)-len(v.Data) < need {
+		v.Data = append(make([]byte, 0, 2*len(v.Data)+need), v.Data...)
+	}
+	v.AppendBytes(text)
 }
 
 // reserve makes room for n more entries.
@@ -162,11 +239,12 @@ func (in *Interner) reserve(n int) {
 	if size == len(in.slots) {
 		return
 	}
+	in.values.Spans = slices.Grow(in.values.Spans, size/2-len(in.values.Spans))
 	old := in.slots
 	in.slots = make([]uint64, size)
 	for _, slot := range old {
 		if slot != 0 {
-			at := in.home(slot)
+			at := home(uint32(slot>>32), size)
 			for in.slots[at] != 0 {
 				at = (at + 1) & (size - 1)
 			}

@@ -54,6 +54,6 @@ func ReadNumbers[S ~span](digits []int64, forms []Form, data []byte, spans []S) 
 
 func readNumbersPortable[S ~span](digits []int64, forms []Form, data []byte, spans []S) {
 	for i, s := range spans {
-		digits[i], forms[i] = ReadNumber(data[span(s).Start:span(s).End])
+		digits[i], forms[i] = ReadNumber(textOf(data, s))
 	}
 }
