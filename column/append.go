@@ -1,6 +1,10 @@
 package column
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/doric-db/doric/column/simd"
+)
 
 // The Append methods copy, so v outlives its sources. v must not be coded.
 
@@ -169,8 +173,15 @@ func AppendPicked[T any](dst, src []T, rows []uint32) []T {
 	n := len(dst)
 	dst = slices.Grow(dst, len(rows))[:n+len(rows)]
 	out := dst[n:][:len(rows)]
-	for i, r := range rows {
-		out[i] = src[r]
+	switch any((*T)(nil)).(type) {
+	case *int64, *uint64, *float64, *Span:
+		simd.Pick(simd.Reinterpret[int64](out), simd.Reinterpret[int64](src), rows)
+	case *uint32:
+		simd.Pick(simd.Reinterpret[uint32](out), simd.Reinterpret[uint32](src), rows)
+	default:
+		for i, r := range rows {
+			out[i] = src[r]
+		}
 	}
 	return dst
 }

@@ -13,6 +13,8 @@ type Sorter struct {
 	parts           []sortPart
 	rows, spareRows []uint32
 	keys, spareKeys []uint64
+	// wanted is how many of the first rows must come out in order.
+	wanted int
 }
 
 // sortPart is a piece of a sort key: a column's NULL flags, or its values or half of them.
@@ -44,7 +46,12 @@ const (
 // Sort returns the row numbers in sorted order, ties in their first order, valid
 // until the next call. Nil orders means the zero Order for every column.
 func (s *Sorter) Sort(columns []*Vector, orders []Order) []uint32 {
-	s.parts = s.parts[:0]
+	return s.First(columns, orders, columns[0].Len())
+}
+
+// First is Sort for a caller that wants at most limit rows.
+func (s *Sorter) First(columns []*Vector, orders []Order, limit int) []uint32 {
+	s.parts, s.wanted = s.parts[:0], limit
 	for i, v := range columns {
 		var order Order
 		if orders != nil {
@@ -62,7 +69,7 @@ func (s *Sorter) Sort(columns []*Vector, orders []Order) []uint32 {
 		s.sort(s.rows, s.keys, s.parts, 0)
 	}
 	clear(s.parts) // Lets go of the caller's vectors.
-	return s.rows
+	return s.rows[:min(n, limit)]
 }
 
 func (s *Sorter) addParts(v *Vector, order Order) {
@@ -100,7 +107,8 @@ func (s *Sorter) sort(rows []uint32, keys []uint64, parts []sortPart, skip int) 
 	if used == len(parts) && first.kind != partBytes {
 		return
 	}
-	for lo, hi := 0, 1; lo < len(rows); lo, hi = hi, hi+1 {
+	before := cap(s.rows) - cap(rows)
+	for lo, hi := 0, 1; lo < min(len(rows), s.wanted-before); lo, hi = hi, hi+1 {
 		for hi < len(rows) && keys[hi] == keys[lo] {
 			hi++
 		}

@@ -48,6 +48,9 @@ type Vector struct {
 type Dictionary struct {
 	ID     uint64
 	Values *Vector
+	// Lasting promises that Values stays as it is for as long as anything refers
+	// to it. Any other dictionary lasts at least until its cursor's next Seek.
+	Lasting bool
 }
 
 var lastDictionaryID atomic.Uint64

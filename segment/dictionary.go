@@ -89,7 +89,9 @@ func (c *Cursor) dictionary(s *stream, sc *streamCursor) (*column.Dictionary, er
 		}
 	}
 	s.lookups.Store(0)
-	sc.dictionary = keep(c.filling(), &s.dictionary, column.NewDictionary(values), values.Size()+vectorSize)
+	decoded := column.NewDictionary(values)
+	decoded.Lasting = true
+	sc.dictionary = keep(c.filling(), &s.dictionary, decoded, values.Size()+vectorSize)
 	return sc.dictionary, nil
 }
 

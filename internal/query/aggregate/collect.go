@@ -65,26 +65,14 @@ func (c *collect) merge(ids []uint32, state []*column.Vector) {
 func (c *collect) appendState(dst []*column.Vector) []*column.Vector {
 	c.state.Reset()
 	order := memory.Sized(&c.rows, len(c.owners))
-	SortByGroup(memory.Zeroed(&c.state.Spans, c.groups), order, c.owners)
+	starts := memory.Get[uint32](c.groups + 1)
+	defer memory.Put(&starts)
+	memory.SortByGroup(order, starts, c.owners)
+	for group := range memory.Sized(&c.state.Spans, c.groups) {
+		c.state.Spans[group] = column.Span{Start: starts[group], End: starts[group+1]}
+	}
 	for i, v := range c.state.Children[0].Children {
 		memory.Gather(v, c.items.Children[i], order)
 	}
 	return append(dst, c.state)
-}
-
-// SortByGroup lists rows in order by their groups, stably, and sets each of
-// spans, which are zero at first, to the part of order that a group has.
-func SortByGroup(spans []column.Span, order, groups []uint32) {
-	for _, group := range groups {
-		spans[group].End++
-	}
-	var total uint32
-	for group, s := range spans {
-		spans[group] = column.Span{Start: total, End: total}
-		total += s.End
-	}
-	for row, group := range groups {
-		order[spans[group].End] = uint32(row)
-		spans[group].End++
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/memory"
 )
 
@@ -89,6 +90,9 @@ func (b builder) present() func(lanes [][]*column.Vector, n int) []int64 {
 }
 
 func setNullWhereZero(out *column.Vector, counts []int64) {
+	if least, _ := simd.MinMaxInts(counts); least > 0 {
+		return
+	}
 	for i, count := range counts {
 		if count == 0 {
 			out.SetNull(i)

@@ -59,10 +59,10 @@ func (f *wordFold) add(g *Groups, args []*column.Vector) {
 		})
 		return
 	}
-	words, flip := memory.View[uint64](v.Ints), f.flip
+	words, flip := simd.Reinterpret[uint64](v.Ints), f.flip
 	if len(v.Floats)+len(v.Nulls) > 0 {
 		words = memory.Sized(&f.words, v.Len())
-		copy(words, memory.View[uint64](v.Ints))
+		copy(words, simd.Reinterpret[uint64](v.Ints))
 		for i, x := range v.Floats {
 			words[i] = uint64(column.FloatRank(x))
 		}
@@ -74,7 +74,7 @@ func (f *wordFold) add(g *Groups, args []*column.Vector) {
 }
 
 func (f *wordFold) combine(ids []uint32, words []uint64, flip uint64) {
-	state, words := memory.View[uint64](f.v.Ints), words[:len(ids)]
+	state, words := simd.Reinterpret[uint64](f.v.Ints), words[:len(ids)]
 	switch f.operation {
 	case greatestWord:
 		for i, id := range ids {
@@ -105,7 +105,7 @@ func (f *wordFold) addSummary(group uint32, s *column.Stats) {
 }
 
 func (f *wordFold) merge(ids []uint32, state []*column.Vector) {
-	f.combine(ids, memory.View[uint64](state[0].Ints), 0)
+	f.combine(ids, simd.Reinterpret[uint64](state[0].Ints), 0)
 }
 
 // FloatOfRank undoes column.FloatRank.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/internal/query/memory"
+	"github.com/doric-db/doric/column/simd"
 )
 
 const (
@@ -40,7 +40,7 @@ func (s *sketch) add(g *Groups, args []*column.Vector) {
 
 func (s *sketch) insert(group *[]uint64, hash uint64) {
 	if len(*group) == sketchWords {
-		register := &memory.View[byte](*group)[hash>>(64-sketchBits)]
+		register := &simd.Reinterpret[byte](*group)[hash>>(64-sketchBits)]
 		*register = max(*register, byte(bits.TrailingZeros64(hash|1<<(64-sketchBits))+1))
 		return
 	}
@@ -74,14 +74,14 @@ func (s *sketch) appendState(dst []*column.Vector) []*column.Vector {
 	words := s.state.Children[0]
 	for _, group := range s.groups {
 		start := len(words.Ints)
-		words.Ints = append(words.Ints, memory.View[int64](group)...)
+		words.Ints = append(words.Ints, simd.Reinterpret[int64](group)...)
 		s.state.EndList(start)
 	}
 	return append(dst, &s.state)
 }
 
 func sketchAt(state *column.Vector, i int) []uint64 {
-	return memory.View[uint64](state.Children[0].Ints[state.Spans[i].Start:state.Spans[i].End])
+	return simd.Reinterpret[uint64](state.Children[0].Ints[state.Spans[i].Start:state.Spans[i].End])
 }
 
 func (s *sketch) merge(ids []uint32, state []*column.Vector) {
@@ -94,8 +94,8 @@ func (s *sketch) merge(ids []uint32, state []*column.Vector) {
 			continue
 		}
 		s.useRegisters(group)
-		registers := memory.View[byte](*group)
-		for r, rank := range memory.View[byte](other) {
+		registers := simd.Reinterpret[byte](*group)
+		for r, rank := range simd.Reinterpret[byte](other) {
 			registers[r] = max(registers[r], rank)
 		}
 	}
@@ -107,7 +107,7 @@ func estimate(group []uint64) int64 {
 		return int64(len(group))
 	}
 	var histogram [64 - sketchBits + 2]float64
-	for _, rank := range memory.View[byte](group) {
+	for _, rank := range simd.Reinterpret[byte](group) {
 		histogram[rank]++
 	}
 	total := 0.0

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"bytes"
 	"errors"
+	"math"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
@@ -32,10 +33,7 @@ func (c *counts) appendState(dst []*column.Vector) []*column.Vector {
 
 func (c *counts) merge(ids []uint32, state []*column.Vector) {
 	if state[0] != nil {
-		totals := c.ints()
-		for i, n := range state[0].Ints[:len(ids)] {
-			totals[ids[i]] += n
-		}
+		simd.AddAt(c.ints(), ids, state[0].Ints)
 	}
 }
 
@@ -48,9 +46,7 @@ func (c *rowCount) add(g *Groups, _ []*column.Vector) {
 		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(hi - lo) })
 		return
 	}
-	for _, id := range g.IDs {
-		totals[id]++
-	}
+	simd.CountAt(totals, g.IDs)
 }
 
 // nullCount counts the rows in which any argument is NULL. It does nothing while there is none.
@@ -78,24 +74,33 @@ func (c *nullCount) add(g *Groups, args []*column.Vector) {
 		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(countTrue(nulls[lo:hi])) })
 		return
 	}
-	for i, id := range g.IDs {
-		totals[id] += int64(memory.Bit(nulls[i]))
-	}
+	mask, ids := memory.Get[uint64]((len(nulls)+63)/64), memory.Get[uint32](len(nulls))
+	simd.PackBools(mask, nulls)
+	rows := ids[:simd.MaskRows(ids, mask)]
+	simd.Pick(rows, g.IDs, rows)
+	simd.CountAt(totals, rows)
+	memory.Put(&ids)
+	memory.Put(&mask)
 }
 
-func countTrue(flags []bool) int { return bytes.Count(memory.View[byte](flags), []byte{1}) }
+func countTrue(flags []bool) int { return bytes.Count(simd.Reinterpret[byte](flags), []byte{1}) }
 
 func (*nullCount) summarizes(s *column.Stats) bool { return s.Counted }
 
 func (c *nullCount) addSummary(group uint32, s *column.Stats) { c.ints()[group] += int64(s.Nulls) }
 
 // intSum adds values of IntLayout exactly: a total is low + wraps * 2^64.
-type intSum struct{ low, wraps counts }
+type intSum struct {
+	low, wraps counts
+	// reach is at least the magnitude of every low. While it is small, adding needs no check.
+	reach float64
+}
 
 func (s *intSum) resize(n int) { s.low.groups, s.wraps.groups = n, n }
 func (s *intSum) size() int    { return s.low.size() + s.wraps.size() }
 
 func (s *intSum) free() {
+	s.reach = 0
 	s.low.free()
 	s.wraps.free()
 }
@@ -113,32 +118,26 @@ func (s *intSum) add(g *Groups, args []*column.Vector) {
 }
 
 func (s *intSum) addEach(ids []uint32, values []int64) {
-	for done := 0; done < len(ids); done++ {
-		if done += addUntilOverflow(s.low.ints(), ids[done:], values[done:]); done < len(ids) {
-			s.addWide(ids[done], column.Widen(values[done]))
-		}
+	least, greatest := simd.MinMaxInts(values)
+	if s.reach += max(-float64(least), float64(greatest)) * float64(len(ids)); s.reach < 1<<62 {
+		simd.AddAt(s.low.ints(), ids, values)
+		return
 	}
-}
-
-// addUntilOverflow returns how many values it added. Making no call keeps its loop in registers.
-//
-//go:noinline
-func addUntilOverflow(totals []int64, ids []uint32, values []int64) int {
+	totals := s.low.ints()
 	for i, x := range values[:len(ids)] {
-		total := &totals[ids[i]]
-		sum := *total + x
-		if (sum^x)&(sum^*total) < 0 {
-			return i
+		total := totals[ids[i]]
+		totals[ids[i]] = total + x
+		if wrapped := ((total + x) ^ x) & ((total + x) ^ total) >> 63; wrapped != 0 {
+			s.wraps.ints()[ids[i]] += x>>63 | 1
 		}
-		*total = sum
 	}
-	return len(ids)
 }
 
 func (s *intSum) addWide(group uint32, x column.Int128) {
 	low := &s.low.ints()[group]
 	x = x.AddInt(*low)
 	*low = int64(x.Lo)
+	s.reach = max(s.reach, math.Abs(float64(*low)))
 	if wraps := x.Hi - *low>>63; wraps != 0 {
 		s.wraps.ints()[group] += wraps
 	}
@@ -228,10 +227,7 @@ func (s *floatSum) add(g *Groups, args []*column.Vector) {
 }
 
 func (s *floatSum) merge(ids []uint32, state []*column.Vector) {
-	totals := s.v.Floats
-	for i, x := range state[0].Floats[:len(ids)] {
-		totals[ids[i]] += x
-	}
+	simd.AddAt(s.v.Floats, ids, state[0].Floats)
 }
 
 // moments keeps the count, mean and sum of squared deviations, which lose no

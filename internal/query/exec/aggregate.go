@@ -23,7 +23,8 @@ func (q *query) newExchange(keys []*expr.Expr, program *aggregate.Program) *grou
 	return group.NewExchange(plan.TypesOf(keys), program, q.Memory, &q.spill, q.Workers)
 }
 
-func (q *query) aggregate(n *plan.Aggregate, d demand, out sink) error {
+// aggregate passes on the groups for which having is true.
+func (q *query) aggregate(n *plan.Aggregate, having []*expr.Expr, d demand, out blockSink) error {
 	program := aggregate.Compile(n.Calls)
 	exchange := q.newExchange(n.Keys, program)
 	defer exchange.Close()
@@ -47,18 +48,15 @@ func (q *query) aggregate(n *plan.Aggregate, d demand, out sink) error {
 		if lane.Tallied {
 			types = append(types, column.Of(column.BigInt))
 		}
-		err = q.merge(n, groupings[i].exchange, types, func(w *worker) push {
-			table := workerTable(w, exchange, i)
-			return func(b *column.Batch) error {
-				return table.Add(b.Columns[:len(n.Keys)], b.Columns[len(n.Keys):], nil, b.Rows)
-			}
-		})
+		columns := columnsOf(types)
+		own := []grouping{{exchange, i, columns[:len(n.Keys)], columns[len(n.Keys):]}}
+		err = q.merge(n, groupings[i].exchange, types, nil, nil, func(w *worker) func(*selection) error { return newFeeder(w, own).add })
 		groupings[i].exchange.Close()
 	}
 	if err != nil {
 		return err
 	}
-	return q.merge(n, exchange, n.Types(), out)
+	return q.merge(n, exchange, n.Types(), having, d.filters, out)
 }
 
 func workerTable(w *worker, exchange *group.Exchange, lane int) *group.Table {
@@ -69,18 +67,20 @@ func workerTable(w *worker, exchange *group.Exchange, lane int) *group.Table {
 	return table
 }
 
-// merge pushes the finished groups of an exchange into out.
-func (q *query) merge(n plan.Node, exchange *group.Exchange, types []column.Type, out sink) error {
+// merge passes on the finished groups of an exchange that pass some conjuncts and filters.
+func (q *query) merge(n plan.Node, exchange *group.Exchange, types []column.Type, conjuncts []*expr.Expr, filters []runtimeFilter, out blockSink) error {
 	return q.parallel(n, exchange.Tasks(), func(w *worker) func(int) error {
 		merger := exchange.NewMerger(types)
 		w.onClose(merger.Close)
-		emit := out(w)
+		f, s, emit := newFilter(conjuncts, filters), newSelection(w, len(types)), out(w)
 		return func(task int) error {
-			groups, err := merger.Merge(task)
-			if err != nil {
-				return err
+			err := merger.Merge(task)
+			for err == nil && merger.Next() {
+				if err = s.narrow(merger, f); err == nil && s.batch.Rows > 0 {
+					err = emit(s)
+				}
 			}
-			return pushAll(groups, emit)
+			return err
 		}
 	})
 }

@@ -130,7 +130,7 @@ func (q *query) run(node plan.Node, d demand, out sink) error {
 	case *plan.Project:
 		return q.project(n, d, out)
 	case *plan.Aggregate:
-		return q.aggregate(n, d, out)
+		return q.aggregate(n, nil, d, reading(d, len(n.Types()), out))
 	case *plan.Sort:
 		return q.sort(n, n.Input, n.Keys, d, out)
 	case *plan.Limit:

@@ -242,18 +242,20 @@ func (b *batchBlock) free() { memory.Free(b.gathered...) }
 
 func (q *query) filter(n *plan.Filter, d demand, out sink) error {
 	width := len(n.Types())
+	if groups, having := n.Input.(*plan.Aggregate); having {
+		return q.aggregate(groups, n.Conjuncts, d, func(w *worker) func(*selection) error {
+			return watched(w, groups, reading(d, width, out), selectedRows)
+		})
+	}
 	return q.run(n.Input, d.reading(width, n.Conjuncts...), func(w *worker) push {
-		f, block, s, emit := NewFilter(n.Conjuncts), new(batchBlock), newSelection(w, width), out(w)
+		f, block, s, emit := NewFilter(n.Conjuncts), new(batchBlock), newSelection(w, width), reading(d, width, out)(w)
 		w.onClose(block.free)
 		return func(b *column.Batch) error {
 			block.Batch = b
 			if err := s.narrow(block, f); err != nil || s.batch.Rows == 0 {
 				return err
 			}
-			if err := s.readAll(d, width); err != nil {
-				return err
-			}
-			return emit(&s.batch)
+			return emit(s)
 		}
 	})
 }

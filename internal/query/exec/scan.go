@@ -73,18 +73,6 @@ func (s *selection) read(columns ...int) (err error) {
 	return nil
 }
 
-// readAll adds to the batch those of the first n columns that are needed.
-func (s *selection) readAll(d demand, n int) error {
-	for c := range n {
-		if d.needs(c) {
-			if err := s.read(c); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // blockSink is a sink that chooses which columns to read from each block.
 type blockSink = func(*worker) func(*selection) error
 
@@ -153,17 +141,26 @@ func (q *query) scan(n *plan.Scan, d demand, out sink) error {
 		return err
 	}
 	defer closeSource()
-	width := len(n.Columns) - n.Hidden
-	return q.scanSource(n, source, d.filters, false, func(w *worker) func(*selection) error {
+	return q.scanSource(n, source, d.filters, false, reading(d, len(n.Columns)-n.Hidden, out))
+}
+
+// reading returns the sink that reads those of a block's first columns that are needed, and pushes them into out.
+func reading(d demand, width int, out sink) blockSink {
+	return func(w *worker) func(*selection) error {
 		emit, b := out(w), new(column.Batch)
 		return func(s *selection) error {
-			if err := s.readAll(d, width); err != nil {
-				return err
+			for c := range width {
+				if !d.needs(c) {
+					continue
+				}
+				if err := s.read(c); err != nil {
+					return err
+				}
 			}
 			b.Rows, b.Columns = s.batch.Rows, s.batch.Columns[:width:width]
 			return emit(b)
 		}
-	})
+	}
 }
 
 func selectedRows(s *selection) int { return s.batch.Rows }

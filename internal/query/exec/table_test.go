@@ -106,7 +106,9 @@ func (c *cursor) Stats(i int) column.Stats                { return c.at.stats[c.
 
 func (c *cursor) Seek(morsel int) error {
 	for _, d := range c.lent {
-		clear(d.Values.Data)
+		if !d.Lasting {
+			clear(d.Values.Data)
+		}
 	}
 	c.left, c.lent = c.morsels[morsel], map[*column.Dictionary]*column.Dictionary{}
 	return nil
@@ -135,6 +137,7 @@ func (c *cursor) Read(i int, rows []uint32) (*column.Vector, error) {
 	if v.Dict != nil {
 		if c.lent[v.Dict] == nil {
 			c.lent[v.Dict] = column.NewDictionary(v.Dict.Values.Clone())
+			c.lent[v.Dict].Lasting = c.stored
 		}
 		v.Dict = c.lent[v.Dict]
 	}

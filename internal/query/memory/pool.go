@@ -91,11 +91,6 @@ func Extend[T Plain](s *[]T, n int) []T {
 	return *s
 }
 
-// View returns the memory of s as elements of another type.
-func View[To, From Plain](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[From]()/sizeOf[To]())
-}
-
 // Bit returns 1 for true and 0 for false, without a jump.
 func Bit(flag bool) int {
 	if flag {

@@ -115,12 +115,3 @@ func AppendBatch(b, src *column.Batch, lo, hi int) {
 		}
 	}
 }
-
-// Iota sets *rows to the numbers from 0 to n-1 and returns them.
-func Iota(rows *[]uint32, n int) []uint32 {
-	numbers := Sized(rows, n)
-	for i := range numbers {
-		numbers[i] = uint32(i)
-	}
-	return numbers
-}

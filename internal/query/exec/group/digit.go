@@ -4,15 +4,14 @@ import (
 	"math/bits"
 
 	"github.com/doric-db/doric/column/simd"
-	"github.com/doric-db/doric/internal/query/memory"
 )
 
 // A digit is one part of a key as a small number, and its bits in a packed word.
 type digit struct {
-	// The batch in hand is one of: ints; flags; codes; or codes to look up in recode.
-	ints          []int64
-	flags         []bool
-	codes, recode []uint32
+	// The batch in hand is one of: ints, codes and flags.
+	ints  []int64
+	flags []bool
+	codes []uint32
 
 	// low and high bound the values seen, if any was.
 	seen      bool
@@ -58,28 +57,18 @@ func (d *digit) resize() {
 }
 
 // pack adds the digit of each row to words, which hold leftovers if it is the first.
-func pack[W uint32 | uint64](words []W, d *digit, first bool) {
-	if first {
-		clear(words)
-	}
-	unit := W(1) << d.shift
+func pack[W simd.Lane](words []W, d *digit, first bool) {
 	switch {
 	case d.ints != nil:
-		base := d.base
-		for i, x := range d.ints[:len(words)] {
-			words[i] += W(x-base) * unit
-		}
-	case d.recode != nil:
-		recode := d.recode
-		for i, code := range d.codes[:len(words)] {
-			words[i] += W(recode[code]) * unit
-		}
+		simd.AddDigits(words, d.ints, d.base, d.shift, first)
 	case d.codes != nil:
-		for i, code := range d.codes[:len(words)] {
-			words[i] += W(code) * unit
+		simd.AddDigits(words, d.codes, 0, d.shift, first)
+	default:
+		if first {
+			clear(words)
 		}
-	case len(d.flags) > 0:
-		for i, flag := range memory.View[byte](d.flags)[:len(words)] {
+		unit := W(1) << d.shift
+		for i, flag := range simd.Reinterpret[byte](d.flags[:min(len(d.flags), len(words))]) {
 			words[i] += W(flag) * unit
 		}
 	}

@@ -1,11 +1,13 @@
 package group
 
 import (
+	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/budget"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/aggregate"
 	"github.com/doric-db/doric/internal/query/exec/hashtable"
 	"github.com/doric-db/doric/internal/query/exec/spill"
@@ -18,7 +20,12 @@ const (
 	// A task merges about this much, so that its hash table stays in a core's own cache.
 	taskRows  = 1 << 14
 	taskBytes = 1 << 20
+	// A dictionary is kept whole, in place of copies of its entries, if one in so many is in use.
+	pinnedEntriesPerRow = 8
+	mostSharedBytes     = 256 << 10
 )
+
+var partitionSeed = rand.Uint64()
 
 // Exchange holds the partial groups of one aggregation, in memory or on disk.
 type Exchange struct {
@@ -34,6 +41,9 @@ type Exchange struct {
 	lanes       []laneChunks
 	held        int // Bytes reserved for chunks.
 	rows, bytes int // Of all chunks, spilled or not.
+	// shared holds the entries of small dictionaries, so that their text stays coded to the end.
+	shared column.Interner
+	pinned map[*column.Dictionary]bool // Those that held chunks refer to, and that are counted in held.
 }
 
 type laneChunks struct {
@@ -50,7 +60,7 @@ type chunk struct {
 
 // NewExchange returns an exchange for so many workers. It spills to file.
 func NewExchange(keyTypes []column.Type, program *aggregate.Program, b *budget.Budget, file *spill.File, workers int) *Exchange {
-	x := &Exchange{program: program, keyTypes: keyTypes, budget: b, file: file}
+	x := &Exchange{program: program, keyTypes: keyTypes, budget: b, file: file, pinned: map[*column.Dictionary]bool{}}
 	x.tableBytes = int(min(mostTableBytes, b.Limit()/int64(16*workers)))
 	x.keepDigests = slices.ContainsFunc(keyTypes, func(t column.Type) bool { return t.Layout() >= column.BytesLayout })
 	for _, lane := range program.Lanes {
@@ -69,10 +79,10 @@ func (x *Exchange) add(lane, n int, keys, states []*column.Vector, ids []uint32)
 	order := c.partition(digests)
 	defer memory.Put(&order)
 	for _, v := range keys {
-		c.Columns = append(c.Columns, memory.Picked(v, order))
+		c.Columns = append(c.Columns, x.keepKey(v, order))
 	}
 	if c.Columns = append(c.Columns, nil); x.keepDigests {
-		c.Columns[len(keys)] = memory.Picked(&column.Vector{Type: column.Of(column.BigInt), Ints: memory.View[int64](digests)}, order)
+		c.Columns[len(keys)] = memory.Picked(&column.Vector{Type: column.Of(column.BigInt), Ints: simd.Reinterpret[int64](digests)}, order)
 	}
 	if ids != nil {
 		column.AppendPicked(order[:0], ids, order)
@@ -84,6 +94,11 @@ func (x *Exchange) add(lane, n int, keys, states []*column.Vector, ids []uint32)
 
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	for _, v := range c.Columns[:len(keys)] {
+		if v.Dict != nil && v.Dict.Lasting && !x.pinned[v.Dict] {
+			x.pinned[v.Dict], size = true, size+v.Dict.Values.Size()
+		}
+	}
 	x.lanes[lane].held, x.rows, x.bytes = append(x.lanes[lane].held, c), x.rows+n, x.bytes+size
 	if memory.Keep(x.budget, size) {
 		x.held += size
@@ -92,24 +107,43 @@ func (x *Exchange) add(lane, n int, keys, states []*column.Vector, ids []uint32)
 	return x.spillLocked()
 }
 
+// keepKey returns the listed rows of a key column in a form that lasts, copying text only if it must.
+func (x *Exchange) keepKey(v *column.Vector, rows []uint32) *column.Vector {
+	if v.Dict == nil {
+		return memory.Picked(v, rows)
+	}
+	entries := v.Dict.Values
+	if recode, shared := x.share(entries); shared != nil {
+		kept := memory.Gather(column.NewVector(v.Type), v, rows)
+		simd.Pick(kept.Codes, recode, kept.Codes)
+		kept.Dict = shared
+		return kept
+	}
+	if v.Dict.Lasting && len(rows)*pinnedEntriesPerRow >= entries.Len() {
+		return memory.Gather(column.NewVector(v.Type), v, rows)
+	}
+	return memory.Picked(v, rows)
+}
+
+// share returns the code of each of some entries in the shared dictionary, and that; or nil if they are too many.
+func (x *Exchange) share(entries *column.Vector) ([]uint32, *column.Dictionary) {
+	if entries.Len() > mostEntriesInterned || len(entries.Data) > mostSharedBytes/4 {
+		return nil, nil
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.shared.Size() > mostSharedBytes {
+		return nil, nil
+	}
+	return x.shared.AppendCodes(nil, entries, nil), x.shared.Dictionary()
+}
+
 // partition sets starts, and returns the rows in order of partition.
 func (c *chunk) partition(digests []uint64) []uint32 {
-	homes, order := memory.Get[uint16](len(digests)), memory.Get[uint32](len(digests))
+	homes, order := memory.Get[uint32](len(digests)), memory.Get[uint32](len(digests))
 	defer memory.Put(&homes)
-	var next [partitions]uint32
-	for i, digest := range digests {
-		home := hashtable.Mix(digest) >> (64 - partitionBits)
-		homes[i] = uint16(home)
-		next[home]++
-	}
-	for p, count := range &next {
-		next[p], c.starts[p+1] = c.starts[p], c.starts[p]+count
-	}
-	for i, home := range homes {
-		at := &next[home%partitions]
-		order[*at] = uint32(i)
-		*at++
-	}
+	simd.Homes(homes, digests, partitionSeed, 64-partitionBits)
+	memory.SortByGroup(order, c.starts[:], homes)
 	return order
 }
 
@@ -117,7 +151,7 @@ func (c *chunk) partition(digests []uint64) []uint32 {
 // column stands for zeros, and so do the rows that one lacks.
 func appendPart(columns []*column.Vector, n int, src []*column.Vector, lo, hi int) {
 	for i, v := range src {
-		if v == nil || lo == hi {
+		if v == nil || columns[i] == nil || lo == hi {
 			continue
 		}
 		if len(v.Ints) > 0 {
@@ -178,6 +212,7 @@ func (x *Exchange) releaseLocked() {
 	}
 	x.budget.Release(int64(x.held))
 	x.held = 0
+	clear(x.pinned)
 }
 
 // Tasks returns how many pieces the merging has, once every table is flushed.

@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/aggregate"
 	"github.com/doric-db/doric/internal/query/memory"
 )
 
-// A dictionary of up to this many entries is interned, so that its groups outlive
-// it. The codes of a larger one are used as they are, until it is replaced.
+// The codes of a dictionary are used as they are, which ends the table's groups
+// when it is replaced. One of at most this many entries is interned instead,
+// unless it is lasting and comes with more rows than that at once.
 const mostEntriesInterned = 1024
 
 // key turns one key column into digits, and back.
@@ -33,7 +35,7 @@ func (k *key) size() int { return k.interner.Size() + memory.Size(k.nested) }
 
 // binding returns the dictionary whose codes would stand for v's values.
 func (k *key) binding(v *column.Vector) *column.Dictionary {
-	if v.Dict != nil && v.Dict.Values.Len() > mostEntriesInterned {
+	if d := v.Dict; d != nil && (d == k.bound || d.Values.Len() > mostEntriesInterned || d.Lasting && v.Len() > mostEntriesInterned) {
 		return v.Dict
 	}
 	return nil
@@ -102,7 +104,7 @@ func (k *key) loadInts(d *digit, values []int64) {
 
 func (k *key) loadText(v *column.Vector) {
 	d := &k.value
-	switch d.codes, d.recode = v.Codes, nil; {
+	switch d.codes = v.Codes; {
 	case k.bound != nil:
 		d.see(0, int64(k.bound.Values.Len()-1))
 		return
@@ -113,7 +115,7 @@ func (k *key) loadText(v *column.Vector) {
 		for entries := v.Dict.Values; len(k.recode) < entries.Len(); {
 			k.recode = append(k.recode, k.interner.Intern(entries.Bytes(len(k.recode))))
 		}
-		d.recode = k.recode
+		d.codes = column.AppendPicked(memory.Sized(&k.codes, v.Len())[:0], k.recode, v.Codes)
 	default:
 		d.codes = k.interner.AppendCodes(memory.Sized(&k.codes, v.Len())[:0], v, nil)
 	}
@@ -141,7 +143,7 @@ func (k *key) decode(words [][]uint64) *column.Vector {
 	case column.IntLayout:
 		unpack(memory.Sized(&v.Ints, n), &k.value, words)
 	case column.FloatLayout:
-		ranks := memory.View[int64](memory.Sized(&v.Floats, n))
+		ranks := simd.Reinterpret[int64](memory.Sized(&v.Floats, n))
 		unpack(ranks, &k.value, words)
 		for i, rank := range ranks {
 			v.Floats[i] = aggregate.FloatOfRank(rank)
@@ -166,7 +168,7 @@ func (k *key) decode(words [][]uint64) *column.Vector {
 		return v
 	}
 	if k.null.width > 0 {
-		unpack(memory.View[byte](memory.Sized(&v.Nulls, n)), &k.null, words)
+		unpack(simd.Reinterpret[byte](memory.Sized(&v.Nulls, n)), &k.null, words)
 		for i, null := range v.Nulls {
 			if null {
 				v.SetNull(i)

@@ -9,6 +9,7 @@ package group
 
 import (
 	"math/rand/v2"
+	"unsafe"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
@@ -45,13 +46,14 @@ type Table struct {
 	credit int // Dense slots that have been paid for.
 	// slots is the size of a dense table, whose groups are numbered by their packed keys. It is 0 for a hashed one.
 	slots int
-	used  []bool // A dense table's groups, if the lane does not count rows.
+	used  []int64 // The rows of a dense table's groups, if the lane does not count them.
 	index hashtable.Words
 	// A key of several words is looked up by a salted digest, and checked against known.
 	known [][]uint64
 	salt  uint64
 
-	words   [][]uint64
+	words   [][]int64
+	changes []uint32
 	digests []uint64
 	ids     []uint32
 	ends    []uint32
@@ -168,23 +170,26 @@ func (t *Table) affords(slots int) bool {
 	return slots == 1 || slots <= min(1<<mostDenseBits, t.credit+freeSlots) && 2*bytes <= t.exchange.tableBytes
 }
 
-// pack returns one word of each of n keys.
-func (t *Table) pack(word, n int) []uint64 {
-	first := true
+// packWord returns one word of each of n keys, in buffer unless a digit is that already.
+func packWord[W simd.Lane](t *Table, buffer *[]W, word, n int) []W {
+	var digits []*digit
 	for _, d := range t.digits {
-		switch {
-		case d.word != word || d.width == 0:
-		case d.width == 64 && d.base == 0:
-			return memory.View[uint64](d.ints)
-		default:
-			pack(memory.Sized(&t.words[word], n), d, first)
-			first = false
+		if d.word == word && d.width > 0 {
+			digits = append(digits, d)
 		}
 	}
-	if first {
-		memory.Zeroed(&t.words[word], n)
+	switch _, narrow := any(W(0)).(uint32); {
+	case len(digits) == 0:
+		return memory.Zeroed(buffer, n)
+	case len(digits) == 1 && narrow && digits[0].codes != nil:
+		return simd.Reinterpret[W](digits[0].codes)
+	case len(digits) == 1 && !narrow && digits[0].ints != nil && digits[0].base == 0:
+		return simd.Reinterpret[W](digits[0].ints)
 	}
-	return t.words[word]
+	for i, d := range digits {
+		pack(memory.Sized(buffer, n), d, i == 0)
+	}
+	return *buffer
 }
 
 // number finds the groups of n loaded keys. It fails if two keys have one digest.
@@ -192,37 +197,52 @@ func (t *Table) number(n, rows int) bool {
 	if t.slots == 1 {
 		n = 1
 	}
-	if t.known != nil {
+	switch {
+	case t.known != nil:
 		return t.numberLongKeys(n, rows)
-	}
-	words := t.findRuns(t.pack(0, n), rows)
-	ids := memory.Sized(&t.ids, len(words))
-	if t.groups.IDs = ids; t.slots == 0 {
-		t.index.Insert(ids, words)
+	case t.slots == 0:
+		words := findRuns(t, packWord(t, &t.words[0], 0, n), rows)
+		t.groups.IDs = memory.Sized(&t.ids, len(words))
+		t.index.Insert(t.groups.IDs, simd.Reinterpret[uint64](words))
 		t.State.Resize(t.index.Len())
-		return true
-	}
-	for i, word := range words {
-		ids[i] = uint32(word)
-	}
-	if used := t.used; len(used) > 0 {
-		for _, id := range ids {
-			used[id] = true
+	default:
+		t.groups.IDs = findRuns(t, packWord(t, &t.ids, 0, n), rows)
+		if used := t.used; len(used) > 0 {
+			simd.CountAt(used, t.groups.IDs)
 		}
 	}
 	return true
 }
 
 // findRuns returns the word of each run, if runs are long enough to be folded whole, and else words.
-func (t *Table) findRuns(words []uint64, rows int) []uint64 {
-	t.starts = column.Sized(t.starts, (len(words)+63)/64)
-	simd.RunStarts(t.starts, memory.View[int64](words))
-	runs := t.starts.Count()
-	if t.groups.Ends = nil; runs > 1 && runs*shortestRun > rows {
-		return words
+func findRuns[W simd.Lane](t *Table, words []W, rows int) []W {
+	t.groups.Ends = nil
+	// Runs are looked for 64 bits at a time: each that starts among narrow words changes one or two pairs.
+	pairs := simd.Reinterpret[int64](words)
+	each, most := 8/int(unsafe.Sizeof(W(0))), rows/shortestRun+1
+	const sample = 512
+	for _, n := range []int{min(sample, len(pairs)), len(pairs)} {
+		t.starts = column.Sized(t.starts, (n+63)/64)
+		if simd.RunStarts(t.starts, pairs[:n]); t.starts.Count() > each*min(most, 1+2*n/shortestRun) {
+			return words
+		}
 	}
-	starts := t.starts.AppendRows(t.ends[:0])
-	heads := column.AppendPicked(memory.Sized(&t.digests, runs)[:0], words, starts)
+	starts := append(t.ends[:0], 0)
+	try := func(lo, hi int) {
+		for row := max(lo, 1); row < hi; row++ {
+			if words[row] != words[row-1] {
+				starts = append(starts, uint32(row))
+			}
+		}
+	}
+	t.changes = t.starts.AppendRows(t.changes[:0])
+	for _, pair := range t.changes {
+		if try(int(pair)*each, int(pair+1)*each); words[int(pair)*each] != words[int(pair+1)*each-1] && int(pair+1) < len(pairs) && !t.starts.Has(int(pair+1)) {
+			return words // The words alternate.
+		}
+	}
+	try(len(pairs)*each, len(words))
+	heads := column.AppendPicked(simd.Reinterpret[W](memory.Sized(&t.digests, len(starts)))[:0], words, starts)
 	t.ends = append(starts, uint32(rows))
 	t.groups.Ends = t.ends[1:]
 	return heads
@@ -232,29 +252,27 @@ func (t *Table) numberLongKeys(n, rows int) bool {
 	digests, ids := memory.Zeroed(&t.digests, n), memory.Sized(&t.ids, n)
 	parts := make([][]uint64, len(t.known))
 	for w := range parts {
-		parts[w] = t.pack(w, n)
+		parts[w] = simd.Reinterpret[uint64](packWord(t, &t.words[w], w, n))
 		for i, word := range parts[w] {
 			digests[i] = hashtable.Mix(digests[i]^t.salt) ^ word
 		}
 	}
-	before := t.index.Len()
 	t.index.Insert(ids, digests)
 	t.State.Resize(t.index.Len())
-	var differences uint64
+	t.starts = column.Sized(t.starts, (n+63)/64)
 	for w, words := range parts {
-		memory.Extend(&t.known[w], t.index.Len()+1)
-		known, next := t.known[w], before
-		for i, id := range ids {
-			known[next] = words[i]
-			next += memory.Bit(int(id) == next)
-			differences |= known[id] ^ words[i]
+		memory.Reserve(&t.known[w], len(t.index.Added))
+		t.known[w] = column.AppendPicked(t.known[w], words, t.index.Added)
+	}
+	for w, words := range parts {
+		if simd.Differ(t.starts, t.known[w], ids, words); !t.starts.Empty() {
+			return false
 		}
-		t.known[w] = known[:next]
 	}
 	if t.groups.IDs, t.groups.Ends = ids, nil; n == 1 {
 		t.groups.Ends = []uint32{uint32(rows)}
 	}
-	return differences == 0
+	return true
 }
 
 // empty moves the groups to the exchange. The keys keep what they have learnt.
@@ -296,11 +314,11 @@ func (t *Table) export() error {
 func (t *Table) usedSlots(states []*column.Vector) []uint32 {
 	mask := column.Mask(memory.Get[uint64]((t.slots + 63) / 64))
 	defer memory.Put((*[]uint64)(&mask))
-	if t.foldless() {
-		simd.PackBools(mask, t.used)
-	} else {
-		simd.MatchInts(mask, states[0].Ints, 1, 1<<62)
+	rows := t.used
+	if !t.foldless() {
+		rows = states[0].Ints
 	}
+	simd.MatchInts(mask, rows, 1, 1<<62)
 	return mask.AppendRows(memory.Get[uint32](mask.Count())[:0])
 }
 
@@ -313,10 +331,10 @@ func (t *Table) Flush() error {
 	return err
 }
 
-// Unbind lets go of the input's dictionaries, which may not outlive their morsel.
+// Unbind lets go of the input's dictionaries that may not outlive their morsel.
 func (t *Table) Unbind() error {
 	for i := range t.keys {
-		if t.keys[i].bound != nil {
+		if bound := t.keys[i].bound; bound != nil && !bound.Lasting {
 			return t.Flush()
 		}
 	}

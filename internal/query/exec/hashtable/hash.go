@@ -2,10 +2,10 @@ package hashtable
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"math/rand/v2"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/memory"
 )
 
@@ -15,13 +15,7 @@ var (
 	textSeed = maphash.MakeSeed()
 )
 
-// scatter picks a word's slot by its top bits.
-func scatter(word uint64) uint64 {
-	hi, lo := bits.Mul64(word^seed, 0x9e3779b97f4a7c15)
-	return hi ^ lo
-}
-
-// Mix spreads every bit of a word over all 64, independently of the slot that a table gives it.
+// Mix spreads every bit of a word over all 64.
 func Mix(word uint64) uint64 { return column.HashInt(int64(word + seed)) }
 
 // Exact reports whether the digests of the keys are equal only if the keys are.
@@ -52,12 +46,12 @@ func (d *Digester) Digest(keys []*column.Vector, n int) []uint64 {
 func (d *Digester) digest(buffer *[]uint64, v *column.Vector, n int) []uint64 {
 	layout := v.Type.Layout()
 	if layout == column.IntLayout && len(v.Nulls) == 0 {
-		return memory.View[uint64](v.Ints)
+		return simd.Reinterpret[uint64](v.Ints)
 	}
 	words := memory.Sized(buffer, n)
 	switch {
 	case layout == column.IntLayout:
-		copy(words, memory.View[uint64](v.Ints))
+		copy(words, simd.Reinterpret[uint64](v.Ints))
 	case v.Dict != nil && v.Dict.Values.Len() < n:
 		entries := memory.Sized(&d.entries, v.Dict.Values.Len())
 		digestTexts(entries, v.Dict.Values)

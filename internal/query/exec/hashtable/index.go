@@ -2,6 +2,7 @@ package hashtable
 
 import (
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/memory"
 )
 
@@ -13,30 +14,29 @@ import (
 type Index struct {
 	words Words
 	keys  []*column.Vector
-	// First holds the first row of each distinct key.
-	First   []uint32
-	repeats []uint32
+	// First holds one row of each distinct key. If it was checked, Repeats lists the other rows.
+	First, Repeats []uint32
 }
 
 func nextDigest(digest uint64) uint64 { return Mix(digest) + 1 }
 
-// Build indexes keys, whose digests are given, and sets numbers[i] to the number of row i's key.
-func (x *Index) Build(numbers []uint32, keys []*column.Vector, digests []uint64) {
+// Build indexes keys, whose digests are given, and sets numbers[i] to the number of
+// row i's key. Unless it is to check them, it takes rows with equal digests to be equal.
+func (x *Index) Build(numbers []uint32, keys []*column.Vector, digests []uint64, check bool) {
 	x.keys = keys
 	x.words.Reset(len(digests))
 	x.words.Insert(numbers, digests)
-	first, repeats := memory.Sized(&x.First, x.words.Len()+1), memory.Sized(&x.repeats, len(digests))
-	distinct := 0
-	for row, number := range numbers {
-		first[distinct], repeats[row-distinct] = uint32(row), uint32(row)
-		distinct += memory.Bit(int(number) == distinct)
-	}
-	x.First = first[:distinct]
-	if Exact(keys) {
+	x.First, x.words.Added, x.Repeats = x.words.Added, x.First, x.Repeats[:0]
+	if !check || len(x.First) == len(digests) {
 		return
 	}
-	repeats = repeats[:len(digests)-distinct]
-	if x.agree(numbers, keys, repeats) {
+	repeats := memory.Sized(&x.Repeats, len(digests))
+	simd.Pick(repeats, x.First, numbers)
+	for row, first := range repeats {
+		repeats[row] = uint32(row) | -uint32(memory.Bit(int(first) == row))
+	}
+	repeats = Found(repeats, repeats)
+	if x.Repeats = repeats; x.agree(numbers, keys, repeats) {
 		return
 	}
 	for _, row := range repeats {
@@ -72,12 +72,10 @@ func (x *Index) Find(numbers, scratch []uint32, keys []*column.Vector, digests [
 
 // Found lists, in rows, the positions of the numbers that are not Missing.
 func Found(rows, numbers []uint32) []uint32 {
-	n := 0
-	for row, number := range numbers {
-		rows[n] = uint32(row)
-		n += memory.Bit(number != Missing)
-	}
-	return rows[:n]
+	mask := memory.Get[uint64]((len(numbers) + 63) / 64)
+	defer memory.Put(&mask)
+	simd.MatchPacked(mask, simd.Reinterpret[byte](numbers), len(numbers), 32, 0, uint64(Missing-1))
+	return rows[:simd.MaskRows(rows, mask)]
 }
 
 // agree reports whether every listed row of keys equals the key that it is numbered as.
@@ -123,5 +121,5 @@ func SizeFor(n int) int { return n * (2*4*slotsPerWord + 8 + 4 + 4) }
 func (x *Index) Free() {
 	x.words.Free()
 	memory.Put(&x.First)
-	memory.Put(&x.repeats)
+	memory.Put(&x.Repeats)
 }

@@ -20,7 +20,7 @@ func TestKeysThatShareADigestStayApart(t *testing.T) {
 		known := []*column.Vector{all[0].Slice(0, n/2), all[1].Slice(0, n/2)}
 		built, found := make([]uint32, n/2), make([]uint32, n)
 		var index Index
-		index.Build(built, known, digests[:n/2])
+		index.Build(built, known, digests[:n/2], true)
 		index.Find(found, make([]uint32, n), all, digests)
 		for i := range found {
 			want := Missing

@@ -6,7 +6,6 @@ package join
 import (
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
-	"github.com/doric-db/doric/internal/query/aggregate"
 	"github.com/doric-db/doric/internal/query/exec/hashtable"
 	"github.com/doric-db/doric/internal/query/memory"
 )
@@ -31,9 +30,9 @@ type Table struct {
 	slots []uint32
 	low   int64
 	index hashtable.Index
-	// Key k has the rows order[spans[k].Start:spans[k].End]. If there are no spans, it has only row k.
-	spans []column.Span
-	order []uint32
+	// Key k has the rows order[starts[k]:starts[k+1]]. If there are no starts, it has only
+	// row firsts[k], or row k if there are none of those either.
+	starts, order, firsts []uint32
 }
 
 // NewTable indexes rows, whose last columns are the keys, and takes them over. The table must be freed.
@@ -63,7 +62,7 @@ func NewTable(rows *column.Batch, keys int, account *memory.Account) (*Table, er
 	numbers := memory.Get[uint32](n)
 	defer memory.Put(&numbers)
 	if distinct := t.number(numbers, slots); distinct < n {
-		aggregate.SortByGroup(memory.Zeroed(&t.spans, distinct), memory.Sized(&t.order, n), numbers)
+		memory.SortByGroup(memory.Sized(&t.order, n), memory.Sized(&t.starts, distinct+1), numbers)
 	}
 	for i, v := range t.Columns {
 		if v != nil {
@@ -73,7 +72,7 @@ func NewTable(rows *column.Batch, keys int, account *memory.Account) (*Table, er
 	return t, nil
 }
 
-// number gives each row the number of its key, in order of first sight, and counts the keys.
+// number gives each row the number of its key, and counts the keys.
 func (t *Table) number(numbers []uint32, slots int) (distinct int) {
 	switch {
 	case len(t.keys) == 0:
@@ -82,7 +81,8 @@ func (t *Table) number(numbers []uint32, slots int) (distinct int) {
 	case slots == 0:
 		var digester hashtable.Digester
 		defer digester.Free()
-		t.index.Build(numbers, t.keys, digester.Digest(t.keys, t.Rows))
+		t.index.Build(numbers, t.keys, digester.Digest(t.keys, t.Rows), !hashtable.Exact(t.keys))
+		t.firsts = t.index.First
 		return len(t.index.First)
 	}
 	memory.Zeroed(&t.slots, slots+1) // The last stays empty, for keys out of range.
@@ -110,6 +110,7 @@ func coded(v *column.Vector) *column.Vector {
 			return v
 		}
 	}
+	interner.Dictionary().Lasting = true
 	return &column.Vector{Type: v.Type, Nulls: v.Nulls, Codes: codes, Dict: interner.Dictionary()}
 }
 
@@ -119,7 +120,7 @@ func (t *Table) Free() {
 	memory.Free(t.keys...)
 	t.index.Free()
 	memory.Put(&t.slots)
-	memory.Put(&t.spans)
+	memory.Put(&t.starts)
 	memory.Put(&t.order)
 }
 
@@ -162,14 +163,16 @@ func (p *Prober) Find(keys []*column.Vector, n int) []uint32 {
 
 // FirstMatch returns the first row of the table that a found row matches.
 func (p *Prober) FirstMatch(row uint32) uint32 {
-	if t := p.table; t.spans != nil {
-		return t.order[t.spans[p.numbers[row]].Start]
+	if t := p.table; t.starts != nil {
+		return t.order[t.starts[p.numbers[row]]]
+	} else if t.firsts != nil {
+		return t.firsts[p.numbers[row]]
 	}
 	return p.numbers[row]
 }
 
 // Unique reports whether no row can have more than one match.
-func (t *Table) Unique() bool { return t.spans == nil }
+func (t *Table) Unique() bool { return t.starts == nil }
 
 // Pairs calls visit with the matches of some found rows, at most column.BlockRows
 // at a time: left[i], which ascends, matches row right[i] of the table. It leaves
@@ -180,15 +183,19 @@ func (p *Prober) Pairs(rows []uint32, settled func(row uint32) bool, visit func(
 		return nil
 	}
 	if t.Unique() {
-		if len(rows) == len(p.numbers) {
-			return visit(rows, p.numbers)
+		right := p.numbers
+		if len(rows) < len(right) {
+			right = column.AppendPicked(memory.Sized(&p.right, len(rows))[:0], right, rows)
 		}
-		return visit(rows, column.AppendPicked(memory.Sized(&p.right, len(rows))[:0], p.numbers, rows))
+		if t.firsts != nil {
+			simd.Pick(right, t.firsts, right)
+		}
+		return visit(rows, right)
 	}
 	left, right, n := memory.Sized(&p.left, column.BlockRows), memory.Sized(&p.right, column.BlockRows), 0
 	for _, row := range rows {
-		span := t.spans[p.numbers[row]]
-		for _, match := range t.order[span.Start:span.End] {
+		key := p.numbers[row]
+		for _, match := range t.order[t.starts[key]:t.starts[key+1]] {
 			left[n], right[n] = row, match
 			if n++; n < column.BlockRows {
 				continue

@@ -50,7 +50,7 @@ func (t *Top) Contenders(keys []*column.Vector, threshold *column.Predicate) []u
 	for i, v := range keys {
 		memory.Gather(t.gathered[i], v, rows)
 	}
-	best := t.sorter.Sort(t.gathered, t.keys.Orders)[:t.limit]
+	best := t.sorter.First(t.gathered, t.keys.Orders, t.limit)
 	slices.Sort(best)
 	return column.AppendPicked(rows[:0], rows, best)
 }
@@ -68,9 +68,9 @@ func (t *Top) Add(b *column.Batch, rows []uint32) bool {
 
 // Sorted returns the first rows so far, in order.
 func (t *Top) Sorted() *column.Batch {
-	order := t.sorter.Sort(t.keys.Of(t.rows), t.keys.Orders)
+	order := t.sorter.First(t.keys.Of(t.rows), t.keys.Orders, t.limit)
 	t.spare.Reset()
-	t.spare.AppendRows(t.rows, order[:min(len(order), t.limit)])
+	t.spare.AppendRows(t.rows, order)
 	t.rows, t.spare = t.spare, t.rows
 	return t.rows
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/budget"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/memory"
 )
 
@@ -109,7 +110,7 @@ func (f *File) flushLocked() error {
 
 // Read returns a batch, whose columns have the given types. It is a view of *buffer.
 func (f *File) Read(e Extent, types []column.Type, buffer *[]uint64) (*column.Batch, error) {
-	record := memory.View[byte](memory.Sized(buffer, e.Size/8))
+	record := simd.Reinterpret[byte](memory.Sized(buffer, e.Size/8))
 	n, err := f.file.ReadAt(record, e.offset)
 	if n < len(record) || crc32.Checksum(record, castagnoli) != e.sum {
 		return nil, fmt.Errorf("read a spill file in %s: %w", f.Dir, errors.Join(column.ErrCorrupt, err))
@@ -144,7 +145,7 @@ func appendVector(dst []byte, v *column.Vector) []byte {
 }
 
 func appendSlice[T memory.Plain](dst []byte, s []T) []byte {
-	data := memory.View[byte](s)
+	data := simd.Reinterpret[byte](s)
 	dst = append(binary.NativeEndian.AppendUint64(dst, uint64(len(data))), data...)
 	return append(dst, make([]byte, -len(data)&7)...)
 }
@@ -164,5 +165,5 @@ func viewSlice[T memory.Plain](rest *[]uint64) []T {
 	if *rest = (*rest)[1+len(words):]; size == 0 {
 		return nil
 	}
-	return memory.View[T](memory.View[byte](words)[:size])
+	return simd.Reinterpret[T](simd.Reinterpret[byte](words)[:size])
 }
