@@ -41,6 +41,8 @@ var (
 		"Prepared schemas kept for lookups by key.")
 	SinkBatches = define("max_memory_sink_batch_count", positive, "20", anyTime,
 		"Batches queued for a Flight client before its query waits.")
+	ScanIdle = define("scan_context_gc_interval_min", positive, "5", anyTime,
+		"Minutes for which a Flight result may lie unread, or its reader stall, before it is dropped.")
 
 	StreamLoadMax = define("streaming_load_max_mb", megabytes, "10240", anyTime,
 		"The largest body of a Stream Load.")

@@ -58,7 +58,7 @@ type Node struct {
 func Start(options Options) (*Node, error) {
 	n := &Node{options: options, memory: divideMemory(options.Config), metrics: metrics.NewRegistry(), failed: make(chan error, 1)}
 	began := time.Now()
-	for _, step := range []func() error{n.openEngine, n.openUsers, n.listen, n.startSessions, n.serveMySQL, n.serveHTTP} {
+	for _, step := range []func() error{n.openEngine, n.openUsers, n.listen, n.startSessions, n.serveMySQL, n.serveFlight, n.serveHTTP} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}

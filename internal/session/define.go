@@ -55,7 +55,6 @@ func (x *statement) createTableLike(database string, s *sql.CreateTable) error {
 	return err
 }
 
-// createTableAs drops the table again if it cannot be filled.
 func (x *statement) createTableAs(database string, s *sql.CreateTable) error {
 	if err := x.takeHints(s.As); err != nil {
 		return err
@@ -69,16 +68,22 @@ func (x *statement) createTableAs(database string, s *sql.CreateTable) error {
 	if err != nil {
 		return err
 	}
+	_, err = x.createFilled(database, definition, func(table *engine.Table) error { return x.insertInto(table, &sql.Insert{}, bound) })
+	return err
+}
+
+// createFilled drops the table again if it cannot be filled.
+func (x *statement) createFilled(database string, definition catalog.Definition, fill func(*engine.Table) error) (*engine.Table, error) {
 	table, err := x.Engine.CreateTable(database, definition)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err = x.insertInto(table, &sql.Insert{}, bound); err != nil {
+	if err = fill(table); err != nil {
 		if current, _ := x.Engine.Table(database, definition.Name); current == table {
 			err = errors.Join(err, x.Engine.DropTable(database, definition.Name))
 		}
 	}
-	return err
+	return table, err
 }
 
 func (x *statement) alterTable(s *sql.AlterTable) error {

@@ -38,7 +38,8 @@ func definesSomething(tree sql.Statement) bool {
 	}
 }
 
-func (x *statement) execute(params int) error {
+// permit checks that the user may run the statement, and that it has a value for each of its parameters.
+func (x *statement) permit(params int) error {
 	role := roleFor(x.tree)
 	switch err := x.user.Require(role); {
 	case err != nil:
@@ -47,6 +48,13 @@ func (x *statement) execute(params int) error {
 		return fmt.Errorf("%w: transaction_read_only is on", auth.ErrForbidden)
 	case len(x.args) != params:
 		return fmt.Errorf("the statement has %d parameters and was given %d values", params, len(x.args))
+	}
+	return nil
+}
+
+func (x *statement) execute(params int) error {
+	if err := x.permit(params); err != nil {
+		return err
 	}
 	switch s := x.tree.(type) {
 	case *sql.Query:

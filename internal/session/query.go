@@ -1,8 +1,6 @@
 package session
 
 import (
-	"strconv"
-
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/exec"
 	"github.com/doric-db/doric/internal/query/plan"
@@ -24,10 +22,7 @@ func (x *statement) query(q *sql.Query) error {
 	if err := x.takeHints(q); err != nil {
 		return err
 	}
-	if limit := x.values.SelectLimit; limit >= 0 && q.Limit == nil && q.Outfile == nil {
-		q = new(*q)
-		q.Limit = &sql.Literal{Kind: sql.IntegerLiteral, Text: strconv.FormatInt(limit, 10)}
-	}
+	q = x.limited(q)
 	if done, err := x.lookUp(q); done {
 		return err
 	}
