@@ -6,7 +6,7 @@
 //
 //   - a unique table has at most one live row for each key, which Resolve maintains;
 //   - an aggregate table's row is the fold, in list and segment order, of the live
-//     rows with its key, and no segment holds a key twice;
+//     rows with its key;
 //   - columns are bound by ID, so a rowset can be read under any later schema that
 //     orders keys as its own does.
 package rowset

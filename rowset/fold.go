@@ -2,6 +2,10 @@ package rowset
 
 import "github.com/doric-db/doric/column"
 
+// LegacyMin is MIN as Doris 0.10 folds it: NULL if either side is. No table has
+// it; it lets an upgrade settle old rows as they were last seen.
+const LegacyMin column.Aggregation = 255
+
 // groups is rows in key order, cut where the key changes. Within a group the oldest row comes first.
 type groups struct {
 	order  []uint32
@@ -80,6 +84,8 @@ func (f *folder) fold(dst, src *column.Vector, how column.Aggregation, g groups)
 		return
 	case column.Min:
 		f.chosen = choose(f.chosen, g, extreme(-1))
+	case LegacyMin:
+		f.chosen = choose(f.chosen, g, func(newer, older int) bool { return column.Compare(src, newer, src, older) < 0 })
 	case column.Max:
 		f.chosen = choose(f.chosen, g, extreme(1))
 	case column.ReplaceIfNotNull:

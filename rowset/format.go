@@ -2,18 +2,42 @@ package rowset
 
 import (
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/rowset/alpha"
 	"github.com/doric-db/doric/segment"
 )
 
 func (s *Store) openSegment(meta *Meta, n int) (Segment, error) {
-	name := FileName(meta.ID, n)
-	if meta.Format == InlineFormat {
+	switch name := FileName(meta.ID, n); meta.Format {
+	case InlineFormat:
 		r, err := segment.OpenBytes(meta.Inline, name, s.pages)
 		return nativeSegment{r}, err
+	case AlphaFormat:
+		r, err := alpha.Open(s.files.File(s.Path(name)), meta.Segments[n].Bytes, name)
+		return AlphaSegment{r}, err
+	default:
+		r, err := segment.Open(s.files.File(s.Path(name)), meta.Segments[n].Bytes, name, s.pages)
+		return nativeSegment{r}, err
 	}
-	r, err := segment.Open(s.files.File(s.Path(name)), meta.Segments[n].Bytes, name, s.pages)
-	return nativeSegment{r}, err
 }
+
+// AlphaSegment is a column file of Doris 0.10 as a Segment. It has no statistics and caches nothing.
+type AlphaSegment struct{ *alpha.Segment }
+
+type alphaReader struct{ alpha.Cursor }
+
+func (AlphaSegment) Stats(column.ID) column.Stats { return column.Stats{} }
+func (AlphaSegment) Close()                       {}
+
+func (s AlphaSegment) Read(old BlockReader, ids []column.ID, _ bool) BlockReader {
+	r, ok := old.(*alphaReader)
+	if !ok {
+		r = new(alphaReader)
+	}
+	r.Bind(s.Segment, ids)
+	return r
+}
+
+func (r *alphaReader) Release() { r.Bind(nil, nil) }
 
 // nativeSegment is a segment in Doric's own format, in a file or inline.
 type nativeSegment struct{ *segment.Reader }

@@ -95,10 +95,9 @@ func (l *lookup) findIn(schema *column.Schema, p Part, keys []*column.Vector) er
 			if c == 0 && l.wanted.Has(key) {
 				l.hits = append(l.hits, segment.Hit{Key: uint32(key), Row: uint32(l.scan.start + row)})
 			}
-			if c <= 0 {
+			if c <= 0 { // A file of Doris's may hold a key twice.
 				row++
-			}
-			if c >= 0 {
+			} else {
 				key++
 			}
 		}

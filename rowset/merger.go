@@ -16,8 +16,8 @@ const (
 // says which rows go where; the other columns are then fetched in bulk.
 //
 // It works in steps. Each stream buffers some keys, and the least of their last
-// keys is a bound below which nothing more can come. All keys up to that bound
-// are taken and radix-sorted together, which costs less per row than a heap and
+// keys is a bound below which nothing more can come (of equal keys, the older
+// stream's is the lesser). All keys up to that bound are taken and radix-sorted together, which costs less per row than a heap and
 // nothing where only one stream has any.
 //
 // Rows of one segment keep their order whatever their keys are. So a duplicate
@@ -30,7 +30,9 @@ type Merger struct {
 
 	// The current step: the stream that gives each row, and where the key changes.
 	from, starts []uint32
-	group        int // The first of starts that is not yet in a window.
+	group        int  // The first of starts that is not yet in a window.
+	continued    bool // The step's first key is the last one of the step before.
+	lastKey      *column.Batch
 
 	window Window
 	keys   *column.Batch
@@ -71,13 +73,14 @@ func (w *Window) Targets(dst []uint32) []uint32 {
 func NewMerger(schema *column.Schema, fill bool) *Merger {
 	keys := firstPositions(schema.Keys)
 	m := &Merger{schema: schema, keys: column.NewBatch(typesAt(schema.Columns, keys))}
-	m.reader.noFill = !fill
+	m.lastKey, m.reader.noFill = column.NewBatch(m.keys.Types()), !fill
 	m.reader.project(schema.Columns, keys)
 	return m
 }
 
 // Reset starts a merge of parts, which are in the order that Parts gave them.
 func (m *Merger) Reset(parts []Part) {
+	m.lastKey.Reset()
 	spare := m.streams[:cap(m.streams)]
 	m.streams, m.starts, m.group, m.filter = m.streams[:0], m.starts[:0], 0, keyFilter{}
 	for len(parts) > 0 {
@@ -113,7 +116,7 @@ func (m *Merger) Next(maxRows int, maxBytes int64) (*Window, error) {
 		s.take = -1
 	}
 	widths := make([]int64, 0, 16)
-	for bytes := int64(0); len(w.starts) < maxRows && bytes < maxBytes; m.group++ {
+	for bytes := int64(0); ; m.group++ {
 		if m.group+1 >= len(m.starts) {
 			if err := m.step(); err != nil {
 				return nil, err
@@ -122,7 +125,12 @@ func (m *Merger) Next(maxRows int, maxBytes int64) (*Window, error) {
 				break
 			}
 		}
-		w.starts = append(w.starts, uint32(len(w.order)))
+		if m.group > 0 || !m.continued {
+			if len(w.starts) == maxRows || bytes >= maxBytes {
+				break
+			}
+			w.starts = append(w.starts, uint32(len(w.order)))
+		}
 		for _, from := range m.from[m.starts[m.group]:m.starts[m.group+1]] {
 			s := m.streams[from]
 			if s.take < 0 {
@@ -175,10 +183,13 @@ func (m *Merger) step() error {
 	}
 	m.keys.Reset()
 	m.owners, m.from, m.starts, m.group = m.owners[:0], m.from[:0], m.starts[:0], 0
+	older := true
 	for i, s := range m.streams {
 		end := len(s.rows)
-		if bound != nil && s != bound {
-			end = s.search(bound.keys.Columns, len(bound.rows)-1, true)
+		if s == bound {
+			older = false
+		} else if bound != nil {
+			end = s.search(bound.keys.Columns, len(bound.rows)-1, older)
 		}
 		m.keys.AppendRange(s.keys, s.used, end)
 		for range end - s.used {
@@ -189,16 +200,22 @@ func (m *Merger) step() error {
 	if n == 0 {
 		return nil
 	}
+	var order []uint32
 	if m.owners[0] == m.owners[n-1] || m.schema.Keys == 0 {
-		m.from, m.owners = m.owners, m.from
+		m.listed = ascending(m.listed, n)
+		order = m.listed
 	} else {
-		order := m.sorter.Sort(m.keys.Columns, nil)
-		if m.from = column.AppendPicked(m.from, m.owners, order); m.schema.Model != column.DuplicateKeys {
-			m.starts = groupStarts(m.starts, m.keys.Columns, order)
-			return nil
-		}
+		order = m.sorter.Sort(m.keys.Columns, nil)
 	}
-	m.starts = ascending(m.starts, n+1)
+	m.from = column.AppendPicked(m.from, m.owners, order)
+	if m.schema.Model == column.DuplicateKeys {
+		m.starts = ascending(m.starts, n+1)
+		return nil
+	}
+	m.starts = groupStarts(m.starts, m.keys.Columns, order)
+	m.continued = m.lastKey.Rows > 0 && column.CompareRows(m.lastKey.Columns, 0, m.keys.Columns, int(order[0])) == 0
+	m.lastKey.Reset()
+	m.lastKey.AppendRows(m.keys, order[n-1:])
 	return nil
 }
 

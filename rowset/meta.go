@@ -29,7 +29,8 @@ type Meta struct {
 	ID            ID
 	Format        Format
 	SchemaVersion uint32
-	// Overlapping is unset if the segments, read one after another, ascend by key.
+	// Overlapping is unset if the segments, read one after another, ascend by key,
+	// and strictly so unless the table keeps duplicates.
 	Overlapping bool
 	Segments    []SegmentMeta // None is empty.
 	// Markers holds the rows whose delete sign is set. Scans hide them; lookups by key meet them.
@@ -63,7 +64,7 @@ func (m *Meta) Bytes() (n int64) {
 // Runs returns the most segments that can hold one key: the rowset's compaction score.
 func (m *Meta) Runs() int {
 	if m.Overlapping {
-		return len(m.Segments)
+		return max(len(m.Segments), 1)
 	}
 	return 1
 }

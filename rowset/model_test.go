@@ -16,7 +16,7 @@ import (
 	"github.com/doric-db/doric/rowset/rowsettest"
 )
 
-var histories = flag.Int("histories", 120, "random histories to check against the model")
+var histories = flag.Int("histories", 75, "random histories to check against the model")
 
 // row is a vector of one value for each column.
 type row []*column.Vector

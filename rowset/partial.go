@@ -49,7 +49,7 @@ func Complete(ctx context.Context, w *Writer, patch Patch, tablet []View) error 
 	if patch.Schema.IndexOf(schema.Sequence) < 0 {
 		schema.Sequence = 0
 	}
-	s := newSurvivors(&schema, View{Rowset: patch.Rowset}, c.given)
+	s := newSurvivors(&schema, []View{{Rowset: patch.Rowset}}, c.given)
 	filled := column.NewBatch(c.held.Types())
 	for {
 		if more, err := s.next(ctx); !more {

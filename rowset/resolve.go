@@ -12,7 +12,7 @@ const (
 	resolveBytes = 32 << 20
 )
 
-// survivors steps through a new rowset of a unique table in key order, and gives the row that wins each key.
+// survivors steps through rowsets of a unique table in key order, and gives the row that wins each key.
 type survivors struct {
 	merger   *Merger
 	reader   reader
@@ -25,10 +25,10 @@ type survivors struct {
 }
 
 // newSurvivors reads the listed columns, which start with the keys and include any sequence column.
-func newSurvivors(schema *column.Schema, added View, columns []int) *survivors {
+func newSurvivors(schema *column.Schema, views []View, columns []int) *survivors {
 	types := typesAt(schema.Columns, columns)
 	s := &survivors{merger: NewMerger(schema, true), sequence: -1, staged: column.NewBatch(types), batch: column.NewBatch(types)}
-	s.merger.Reset(Parts([]View{added}, true))
+	s.merger.Reset(Parts(views, true))
 	s.reader.project(schema.Columns, columns)
 	for col, id := range s.reader.ids {
 		if id == schema.Sequence {
@@ -79,16 +79,14 @@ func Resolve(ctx context.Context, schema *column.Schema, added View, older []Vie
 		l.reader.project(schema.Columns, columns[schema.Keys:])
 		held = column.NewBatch([]column.Type{schema.Columns[i].Type})
 	}
-	s := newSurvivors(schema, added, columns)
-	var lost column.Mask // Of the window's rows.
+	s := newSurvivors(schema, []View{added}, columns)
+	owns := make([]Deletes, 1)
+	var lost column.Mask
 	for {
 		if more, err := s.next(ctx); !more {
-			return own, others, err
+			return owns[0], others, err
 		}
-		lost = lost.Fill(s.staged.Rows)
-		for _, row := range s.chosen {
-			lost.Remove(int(row))
-		}
+		lost = s.losers(lost)
 		found, err := l.find(schema, older, s.batch.Columns[:schema.Keys])
 		if err != nil {
 			return nil, nil, err
@@ -111,19 +109,40 @@ func Resolve(ctx context.Context, schema *column.Schema, added View, older []Vie
 			}
 			others[f.View].Add(f.Segment, beaten...)
 		}
-		s.window.addTo(&own, lost)
+		s.window.addTo(owns, lost)
 	}
 }
 
-// addTo adds the window's rows that are in mask to the deletes of the one rowset that they come from.
-func (w *Window) addTo(deletes *Deletes, mask column.Mask) {
+// Superseded returns, for each of a unique tablet's views that were never resolved
+// and have no sequence column, the live rows whose key a later row has too.
+func Superseded(ctx context.Context, schema *column.Schema, views []View) ([]Deletes, error) {
+	s, deletes := newSurvivors(schema, views, firstPositions(schema.Keys)), make([]Deletes, len(views))
+	for {
+		if more, err := s.next(ctx); !more {
+			return deletes, err
+		}
+		s.window.addTo(deletes, s.losers(nil))
+	}
+}
+
+// losers returns the window's rows that do not win their keys, in the buffer of mask.
+func (s *survivors) losers(mask column.Mask) column.Mask {
+	mask = mask.Fill(s.staged.Rows)
+	for _, row := range s.chosen {
+		mask.Remove(int(row))
+	}
+	return mask
+}
+
+// addTo adds the window's rows that are in mask to the deletes of the views that they come from.
+func (w *Window) addTo(deletes []Deletes, mask column.Mask) {
 	listed, first := mask.AppendRows(nil), uint32(0)
 	for _, take := range w.Takes {
 		n, end := 0, first+uint32(len(take.Rows))
 		for ; n < len(listed) && listed[n] < end; n++ {
 			listed[n] = take.Rows[listed[n]-first]
 		}
-		deletes.Add(take.Segment, listed[:n]...)
+		deletes[take.View].Add(take.Segment, listed[:n]...)
 		listed, first = listed[n:], end
 	}
 }

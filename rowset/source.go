@@ -80,7 +80,7 @@ func NewSource(scan Scan, tablets [][]View) (*Source, error) {
 	size := min(max(total/(2*runtime.GOMAXPROCS(0)), minMorselRows), segment.ChunkRows)
 	weight := size // Of the last morsel.
 	for t := range tablets {
-		if folding && len(parts[t]) > 1 && !chained(parts[t][0], parts[t][len(parts[t])-1]) {
+		if folding && len(parts[t]) > 0 && !chained(parts[t][0], parts[t][len(parts[t])-1]) {
 			ranges, err := planFold(scan.Schema, parts[t], keyHints, size)
 			if err != nil {
 				return nil, err
