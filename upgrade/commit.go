@@ -22,8 +22,6 @@ const (
 	// stagingDir exists from the first change to the last. Until the commit it
 	// also says that the segment directory is the upgrade's own.
 	stagingDir = engine.UpgradeDir
-	// lockFile is the name of the lock, in a data directory and in a RocksDB store alike.
-	lockFile = "LOCK"
 	// retiredFile, in stagingDir, lists the old names to remove after the commit.
 	retiredFile = "retired.json"
 	// AsideSuffix is added to the names of the old store, and of what is left of the old data directory.
@@ -57,7 +55,7 @@ func (r *root) state() (State, error) {
 
 // lockExisting takes Doric's lock and that of Doris's store, if it can without making a file.
 func (r *root) lockExisting() error {
-	for _, name := range []string{lockFile, r.fs.PathJoin(oldStoreDir, lockFile)} {
+	for _, name := range []string{engine.LockFile, r.fs.PathJoin(oldStoreDir, "LOCK")} {
 		found, err := r.exists(name)
 		if found && !r.DryRun {
 			err = r.lock(name)
@@ -85,7 +83,7 @@ func (r *root) apply(ctx context.Context) error {
 	if r.report.Found == Upgraded {
 		return nil
 	}
-	if err := r.lock(lockFile); err != nil {
+	if err := r.lock(engine.LockFile); err != nil {
 		return err
 	}
 	state, err := r.state()

@@ -230,6 +230,18 @@ func TestNames(t *testing.T) {
 	})
 }
 
+// lockedLinks keeps links and crashes apart. MemFS.Link takes its read lock twice, and deadlocks if CrashClone comes between.
+type lockedLinks struct {
+	vfs.FS
+	mu *sync.Mutex
+}
+
+func (l lockedLinks) Link(from, to string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.FS.Link(from, to)
+}
+
 // TestCrashAtEveryFileOperation cuts the power before each change that one run makes, keeping none,
 // some or all of what was not synced.
 func TestCrashAtEveryFileOperation(t *testing.T) {
@@ -240,7 +252,7 @@ func TestCrashAtEveryFileOperation(t *testing.T) {
 	var mu sync.Mutex
 	var crashes []*vfs.MemFS
 	random := rand.New(rand.NewPCG(1, 1))
-	r.fs = errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	r.fs = errorfs.Wrap(lockedLinks{disk, &mu}, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, kept := range []int{0, 50, 100} {
