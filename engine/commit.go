@@ -2,86 +2,16 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/meta"
 	"github.com/doric-db/doric/rowset"
 )
 
-// request asks for a transaction to be committed or prepared.
-type request struct {
-	txn     *Txn
-	to      TxnState
-	records []meta.Record
-
-	err  error
-	done chan struct{}
-}
-
-// commitQueue holds the requests that wait for a table's lock. Whoever gets the lock
-// serves them all with one edit, so the longer a commit takes the more share the next.
-type commitQueue struct {
-	mu      sync.Mutex
-	waiting []*request
-}
-
-func (q *commitQueue) add(r *request) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.waiting = append(q.waiting, r)
-}
-
-func (q *commitQueue) take() []*request {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	group := q.waiting
-	q.waiting = nil
-	return group
-}
-
-// withdraw reports false if it is too late.
-func (q *commitQueue) withdraw(r *request) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	before := len(q.waiting)
-	q.waiting = slices.DeleteFunc(q.waiting, func(other *request) bool { return other == r })
-	return len(q.waiting) < before
-}
-
-func (t *Table) submit(ctx context.Context, r *request) error {
-	if err := t.engine.enter(); err != nil {
-		return err
-	}
-	defer t.engine.work.Done()
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	r.done = make(chan struct{})
-	t.queue.add(r)
-	select {
-	case <-r.done:
-	case t.lock <- struct{}{}:
-		t.serve(t.queue.take())
-		t.release()
-	case <-ctx.Done():
-		if t.queue.withdraw(r) {
-			return context.Cause(ctx)
-		}
-		<-r.done
-	}
-	return r.err
-}
-
 // serve commits a group of requests in order. One that cannot be applied fails alone.
 func (t *Table) serve(group []*request) {
-	if len(group) == 0 {
-		return
-	}
 	d := t.newEdit(t.engine.meta.NewBatch())
 	var small []*request // Those just seen that will share rowsets.
 	applied := 0
@@ -117,7 +47,6 @@ func (t *Table) serve(group []*request) {
 	}
 	for _, r := range group {
 		r.err = cmp.Or(r.err, err)
-		close(r.done)
 	}
 }
 
@@ -149,6 +78,13 @@ type arrival struct {
 	losers []rowset.Deletes
 }
 
+const (
+	// A rowset that small loads share stays inline up to mostPooled times the usual size.
+	mostPooled = 4
+	// parallelBytes is the size of load that repays waking another core.
+	parallelBytes = 16 << 10
+)
+
 // apply adds to the edit one request, or several small ones, wholly or not at all.
 func (d *edit) apply(requests []*request) error {
 	first := requests[0]
@@ -161,8 +97,11 @@ func (d *edit) apply(requests []*request) error {
 	options, workers := d.table.engine.writeOptions(d.next.def), cores()
 	var arrivals []arrival
 	if x.holding {
-		// Small loads come from many clients, which keep the other cores busy.
-		arrivals, options.Schema, workers = d.pool(requests), x.options.Schema, 1
+		arrivals, options.Schema = d.pool(requests), x.options.Schema
+		options.InlineBytes *= int64(min(1+len(requests), mostPooled))
+		if len(requests) == 1 && x.heldBytes < parallelBytes {
+			workers = 1
+		}
 	} else {
 		arrivals = d.arrivalsOf(x)
 	}
@@ -183,6 +122,7 @@ func (d *edit) apply(requests []*request) error {
 	}
 	for _, r := range requests {
 		d.batch.PutRecords(r.records...)
+		d.then = append(d.then, r.txn.recycle)
 		d.move(r.txn, Visible, "")
 	}
 	return nil

@@ -99,7 +99,7 @@ func (e *Engine) runMerge(ctx context.Context, m *merge, yield func()) error {
 		return err
 	}
 	options := compaction.Options{WriteOptions: e.writeOptions(m.state.def), Yield: yield}
-	if m.kind == Full {
+	if m.kind == Full || e.inlineCrowded() {
 		options.InlineBytes = 0
 	}
 	result, err := compaction.Merge(ctx, e.rowsets, m.inputs(), options)

@@ -9,6 +9,7 @@ import (
 	"github.com/panjf2000/ants/v2"
 
 	"github.com/doric-db/doric/compaction"
+	"github.com/doric-db/doric/rowset"
 )
 
 const (
@@ -112,6 +113,9 @@ func (c *compactor) run() {
 		case <-c.wake:
 			c.review(c.changed)
 		case <-tick.C:
+			if e.inlineCrowded() {
+				c.reviewInline()
+			}
 			c.review(c.resting)
 			c.review(c.changed)
 		}
@@ -169,12 +173,37 @@ func (c *compactor) planLocked(tb *tablet) (compaction.Plan, bool) {
 	plan, ok := compaction.Pick(candidates, compaction.Policy{
 		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), Idle: quiet > idleAfter,
 		// Rowsets may pile up only while that neither delays commits nor fills memory.
-		Hot: tb.streak >= hotStreak && quiet <= hotGap && len(tb.views) < e.slowRowsets()/2 && e.inlineBytes.Load() < maxInlineBytes/2,
+		Hot: tb.streak >= hotStreak && quiet <= hotGap && len(tb.views) < e.slowRowsets()/2 && !e.inlineCrowded(),
 	})
 	if !ok && c.full(tb) && len(tb.merges) == 0 {
 		return compaction.Plan{End: len(candidates), Score: len(candidates), Base: true}, true
 	}
+	if !ok && quiet > idleAfter && len(tb.merges) == 0 && e.inlineCrowded() {
+		if first := slices.IndexFunc(tb.views, isInline); first >= 0 {
+			end := first + 1
+			for end < len(tb.views) && isInline(tb.views[end]) {
+				end++
+			}
+			return compaction.Plan{First: first, End: end}, true
+		}
+	}
 	return plan, ok
+}
+
+func isInline(v rowset.View) bool { return v.Rowset.Meta().Format == rowset.InlineFormat }
+
+// reviewInline has the tablets with inline rowsets looked at again, however long they have been idle.
+func (c *compactor) reviewInline() {
+	tables := c.engine.allTables()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range tables {
+		for _, tb := range t.current.Load().tablets {
+			if slices.ContainsFunc(tb.views, isInline) {
+				c.resting[tb.upkeep] = struct{}{}
+			}
+		}
+	}
 }
 
 // full reports whether commits to a tablet wait for compaction.

@@ -31,7 +31,8 @@ type intake struct {
 
 	mu        sync.Mutex
 	holding   bool
-	pieces    []piece
+	held      []*heldBatch
+	pieces    []piece // Of held.
 	heldBytes int64
 	writers   map[uint64]*rowset.Writer
 	shares    []share
@@ -101,16 +102,17 @@ func (x *Txn) hold(batch *column.Batch, pieces []piece) (held bool, err error) {
 	if !x.holding || x.ended {
 		return false, nil
 	}
-	if size := sizeUpTo(batch, x.options.InlineBytes); x.heldBytes+size <= x.options.InlineBytes {
+	limit := int64(x.table.engine.options.InlineBytes)
+	if size := sizeUpTo(batch, limit); x.heldBytes+size <= limit {
 		x.heldBytes += size
-		kept := batch.Clone()
+		kept := x.copyOf(batch)
 		for _, p := range pieces {
 			x.pieces = append(x.pieces, piece{p.tablet, kept, slices.Clone(p.rows)})
 		}
 		return true, nil
 	}
 	earlier := x.pieces
-	x.holding, x.pieces, x.heldBytes = false, nil, 0
+	x.holding, x.held, x.pieces, x.heldBytes = false, nil, nil, 0
 	for _, p := range earlier {
 		w, err := x.writerLocked(p.tablet)
 		if err == nil {
@@ -121,6 +123,33 @@ func (x *Txn) hold(batch *column.Batch, pieces []piece) (held bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+// heldBatch is a copy of a small load's rows, whose buffers later loads under the same schema reuse.
+type heldBatch struct {
+	schema *column.Schema
+	*column.Batch
+}
+
+func (x *Txn) copyOf(batch *column.Batch) *column.Batch {
+	held, _ := x.table.spareBatches.Get().(*heldBatch)
+	if held == nil || held.schema != x.options.Schema {
+		held = &heldBatch{x.options.Schema, column.NewBatch(x.options.Schema.Types())}
+	}
+	held.Reset()
+	held.AppendRange(batch, 0, batch.Rows)
+	x.held = append(x.held, held)
+	return held.Batch
+}
+
+// recycle gives up the rows that a transaction held, once they are committed.
+func (x *Txn) recycle() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, held := range x.held {
+		x.table.spareBatches.Put(held)
+	}
+	x.held, x.pieces = nil, nil
 }
 
 // sizeUpTo returns about the bytes that a copy of a batch takes, or anything above limit.

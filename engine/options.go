@@ -26,7 +26,7 @@ type Options struct {
 	// WriteBufferBytes is the most that one memtable holds (write_buffer_size).
 	WriteBufferBytes func() int64
 	// InlineBytes is the size up to which a tablet's share of a load is stored in
-	// the commit itself: 128 KiB. Negative means never.
+	// the commit itself: 256 KiB. Negative means never.
 	InlineBytes int
 	// SegmentRows and BlockRows make segments and their blocks smaller than usual.
 	SegmentRows, BlockRows int
@@ -69,7 +69,7 @@ func (o *Options) setDefaults() {
 		o.PageCacheBytes = 1 << 30
 	}
 	if o.InlineBytes == 0 {
-		o.InlineBytes = 128 << 10
+		o.InlineBytes = 256 << 10
 	}
 	if o.CompactionWorkers <= 0 {
 		o.CompactionWorkers = max(2, runtime.GOMAXPROCS(0)/2)

@@ -7,7 +7,6 @@ import (
 	"github.com/doric-db/doric/compaction"
 	"github.com/doric-db/doric/filecache"
 	"github.com/doric-db/doric/meta"
-	"github.com/doric-db/doric/rowset"
 	"github.com/doric-db/doric/segment"
 )
 
@@ -93,7 +92,7 @@ func (s *Stats) addTablet(tb *tablet) {
 		m := v.Rowset.Meta()
 		s.Rowsets++
 		s.Bytes += m.Bytes()
-		if m.Format == rowset.InlineFormat {
+		if isInline(v) {
 			s.InlineRowsets++
 		} else {
 			s.Segments += int64(len(m.Segments))

@@ -24,8 +24,9 @@ type Table struct {
 
 	current atomic.Pointer[state]
 	// lock holds a token while somebody makes the next state.
-	lock  chan struct{}
-	queue commitQueue
+	lock         chan struct{}
+	queue        commitQueue
+	spareBatches sync.Pool // Of *heldBatch.
 
 	pinMu sync.Mutex
 	pins  map[uint64]int // By state number.
@@ -177,6 +178,9 @@ func (t *Table) pinned(first, end uint64) bool {
 
 // maxInlineBytes bounds the memory, and the time at start, that inline rowsets take.
 const maxInlineBytes = 64 << 20
+
+// inlineCrowded reports whether inline rowsets should move to files, to leave room for new ones.
+func (e *Engine) inlineCrowded() bool { return e.inlineBytes.Load() > maxInlineBytes/2 }
 
 // writeOptions says how to write a rowset of a table.
 func (e *Engine) writeOptions(def *catalog.Table) rowset.WriteOptions {

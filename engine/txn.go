@@ -124,7 +124,7 @@ func (x *Txn) plan(def *catalog.Table, o TxnOptions) (err error) {
 		return err
 	}
 	x.options = x.table.engine.writeOptions(def)
-	x.holding = !o.TwoPhase && len(o.Partial) == 0 && x.options.InlineBytes > 0
+	x.holding = !o.TwoPhase && len(o.Partial) == 0 && x.table.engine.options.InlineBytes > 0
 	x.turn = x.table.current.Load().number
 	// Keys come first in a partial update too, so these positions hold for it.
 	x.partitionColumns, x.bucketColumns = def.PartitionColumns(), def.BucketColumns()

@@ -122,6 +122,8 @@ func (s *Store) open() (err error) {
 		},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // Most labels that are looked up are new.
+	// Nearly all the bytes are inline rowsets and bitmaps, which are encoded already.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.db, err = pebble.Open(s.dir, options)
 	if options.ErrorIfNotExists && (errors.Is(err, pebble.ErrDBDoesNotExist) || errors.Is(err, fs.ErrNotExist) && !exists(o.FS, s.dir)) {
 		return ErrNoStore

@@ -72,6 +72,7 @@ type flusher struct {
 	starts, chosen []uint32
 	folder         folder
 	writer         segment.Writer
+	inline         bytes.Buffer
 }
 
 var flusherPool = sync.Pool{New: func() any { return new(flusher) }}
@@ -89,9 +90,9 @@ func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, 
 	}
 	var err error
 	if inline {
-		var out bytes.Buffer
-		err = encode(&out)
-		b.meta.Format, b.meta.Inline = InlineFormat, out.Bytes()
+		f.inline.Reset()
+		err = encode(&f.inline)
+		b.meta.Format, b.meta.Inline = InlineFormat, bytes.Clone(f.inline.Bytes())
 	} else {
 		err = b.writeFile(n, encode)
 	}

@@ -2,6 +2,7 @@ package rowset
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/doric-db/doric/column"
 )
@@ -33,6 +34,14 @@ func newMemtable(columns []column.Column) *memtable {
 		}
 	}
 	return m
+}
+
+// pooledMemtable returns an empty memtable, from the pool if the next one there was made for the same columns.
+func pooledMemtable(pool *sync.Pool, columns []column.Column) *memtable {
+	if m, ok := pool.Get().(*memtable); ok && &m.columns[0] == &columns[0] && len(m.columns) == len(columns) {
+		return m
+	}
+	return newMemtable(columns)
 }
 
 // reset empties m, and keeps its buffers and what it has learnt about interning.

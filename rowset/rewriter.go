@@ -13,7 +13,7 @@ type Rewriter struct {
 // NewRewriter starts a rowset.
 func (s *Store) NewRewriter(o WriteOptions) *Rewriter {
 	r := &Rewriter{builder: s.newBuilder(o)}
-	r.memtable, r.reader.noFill = newMemtable(r.builder.stored), true
+	r.memtable, r.reader.noFill = pooledMemtable(&s.merging, r.builder.stored), true
 	r.reader.project(r.builder.stored, firstPositions(len(r.builder.stored)))
 	return r
 }
@@ -71,7 +71,13 @@ func (r *Rewriter) Write(w *Window, only bool, pause func() error) error {
 
 // Finish returns the rowset, whose files are durable.
 func (r *Rewriter) Finish() (Rowset, error) {
+	const mostPooledBytes = 48 << 20
 	r.reader.release()
+	if m := r.memtable; m.size() <= mostPooledBytes {
+		m.reset()
+		r.builder.store.merging.Put(m)
+	}
+	r.memtable = nil
 	return r.builder.finish()
 }
 

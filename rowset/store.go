@@ -30,6 +30,7 @@ type Store struct {
 	files     *filecache.Cache
 	pages     *segment.Cache
 	memtables sync.Pool // Small ones only.
+	merging   sync.Pool // The memtables of small merges, which follow each other closely under small loads.
 }
 
 // NewStore does no I/O.

@@ -95,11 +95,7 @@ func (w *Writer) newRunLocked() *run {
 		w.spare = nil
 		return r
 	}
-	columns := w.builder.Schema.Columns
-	if m, ok := w.builder.store.memtables.Get().(*memtable); ok && &m.columns[0] == &columns[0] && len(m.columns) == len(columns) {
-		return &run{memtable: m}
-	}
-	return &run{memtable: newMemtable(columns)}
+	return &run{memtable: pooledMemtable(&w.builder.store.memtables, w.builder.Schema.Columns)}
 }
 
 func (w *Writer) charge(r *run, size int64) {
