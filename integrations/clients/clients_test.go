@@ -8,7 +8,7 @@ import (
 )
 
 func TestShells(t *testing.T) {
-	for _, shell := range []string{"mariadb", "mysql"} {
+	for shell, takeCommands := range map[string]string{"mariadb": "--named-commands", "mysql": "--commands"} {
 		t.Run(shell, func(t *testing.T) {
 			n := start(t)
 			output := n.run(`use shop
@@ -17,7 +17,7 @@ func TestShells(t *testing.T) {
 				INSERT INTO orders (id, amount) VALUES (3, 1);
 				SELECT nosuch FROM orders;
 				SELECT * FROM orders ORDER BY id;`,
-				shell, "--no-defaults", "-h127.0.0.1", "-P"+n.port, "-uapp", "-p"+password, "--default-character-set=utf8mb4", "--force", "-vv")
+				shell, "--no-defaults", "-h127.0.0.1", "-P"+n.port, "-uapp", "-p"+password, "--default-character-set=utf8mb4", "--force", "-vv", takeCommands)
 			for _, want := range []string{
 				"Doris version", "Tables_in_shop", "amount\tdecimal(12,2)", "1 row affected", "'status':'VISIBLE'", "ERROR 1054 (42S22)",
 				"1\tcafé\t12.50\t2026-03-01 10:00:00.125\t2026-03-01\t1\t0.25\tfirst\n2\tNULL", "3\ttea\t1.00",

@@ -9,11 +9,6 @@ import (
 // ModelWords holds the word before KEY for each model.
 var ModelWords = [...]string{column.DuplicateKeys: "DUPLICATE", column.UniqueKeys: "UNIQUE", column.AggregateKeys: "AGGREGATE"}
 
-// AggregationWords holds the word for each aggregation.
-var AggregationWords = [...]string{
-	column.Sum: "SUM", column.Min: "MIN", column.Max: "MAX", column.Replace: "REPLACE", column.ReplaceIfNotNull: "REPLACE_IF_NOT_NULL",
-}
-
 func (p *parser) createTable() Statement {
 	s := &CreateTable{IfNotExists: p.accept("IF NOT EXISTS"), Table: p.tableName()}
 	if p.accept("LIKE") {
@@ -79,9 +74,9 @@ func (p *parser) columnOption(c *ColumnDef) bool {
 		p.unsupported("a generated column")
 	}
 	p.refuse("AUTO_INCREMENT", "ON UPDATE", "PRIMARY KEY", "HLL_UNION", "BITMAP_UNION")
-	for aggregation, word := range AggregationWords {
-		if word != "" && p.accept(word) {
-			c.Aggregation = column.Aggregation(aggregation)
+	for aggregation := column.Sum; aggregation <= column.ReplaceIfNotNull; aggregation++ {
+		if p.accept(aggregation.String()) {
+			c.Aggregation = aggregation
 			return true
 		}
 	}

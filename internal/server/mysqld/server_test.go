@@ -45,7 +45,7 @@ func value(t *testing.T, db *sql.DB, query string, args ...any) string {
 }
 
 // withNumbers starts a node whose table n holds the numbers below 2^16.
-func withNumbers(t *testing.T) *nodetest.Node {
+func withNumbers(t testing.TB) *nodetest.Node {
 	n := nodetest.Start(t)
 	n.Exec("CREATE TABLE n (i BIGINT) DISTRIBUTED BY HASH(i) BUCKETS 1", "INSERT INTO n VALUES (0), (1), (2), (3)")
 	for size := 4; size < 1<<16; size *= size {

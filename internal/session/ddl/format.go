@@ -51,7 +51,7 @@ func Format(t *catalog.Table) string {
 func formatColumn(c column.Column) string {
 	text := sql.QuoteName(c.Name) + " " + c.Type.String()
 	if c.Aggregation != column.NoAggregation {
-		text += " " + sql.AggregationWords[c.Aggregation]
+		text += " " + c.Aggregation.String()
 	}
 	if !c.Nullable {
 		text += " NOT"

@@ -5,7 +5,6 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/engine/catalog"
-	"github.com/doric-db/doric/internal/query/sql"
 	"github.com/doric-db/doric/internal/session/ddl"
 	"github.com/doric-db/doric/internal/session/listing"
 )
@@ -40,8 +39,6 @@ func collationOf(t column.Type) column.Value {
 
 var integerDigits = map[column.Kind]int{column.Boolean: 1, column.TinyInt: 3, column.SmallInt: 5, column.Int: 10, column.BigInt: 19, column.LargeInt: 39}
 
-var modelMarks = [...]string{column.DuplicateKeys: "DUP", column.UniqueKeys: "UNI", column.AggregateKeys: "AGG"}
-
 func addColumns(l *listing.Listing, t table) {
 	for i, c := range t.Schema.Visible() {
 		dataType, columnType := c.Type.Kind.String(), c.Type.String()
@@ -63,8 +60,8 @@ func addColumns(l *listing.Listing, t table) {
 		}
 		l.Add(text(catalogName), text(t.Database), text(t.Name), text(c.Name), listing.Int(i+1), defaultOf(c),
 			listing.Choose(c.Nullable, "YES", "NO"), text(dataType), length, length, precision, scale, fraction,
-			encoding, collationOf(c.Type), text(columnType), listing.Choose(i < t.Schema.Keys, modelMarks[t.Schema.Model], ""),
-			text(sql.AggregationWords[c.Aggregation]), text(""), text(c.Comment), text(""))
+			encoding, collationOf(c.Type), text(columnType), listing.Choose(i < len(t.uniqueKey()), "PRI", ""),
+			text(c.Aggregation.String()), text(""), text(c.Comment), text(""))
 	}
 }
 

@@ -184,7 +184,7 @@ func showColumns(s *sql.Show, t table) *listing.Listing {
 		if s.Topic == sql.ShowDescription {
 			nullable, key = listing.Choose(c.Nullable, "Yes", "No"), listing.Choose(i < t.Schema.Keys, "true", "false")
 		}
-		name, dataType, extra := text(c.Name), text(c.Type.String()), text(sql.AggregationWords[c.Aggregation])
+		name, dataType, extra := text(c.Name), text(c.Type.String()), text(c.Aggregation.String())
 		if s.Full {
 			l.Add(name, dataType, collationOf(c.Type), nullable, key, defaultOf(c), extra, text(""), text(c.Comment))
 		} else {
