@@ -124,23 +124,18 @@ func (x *statement) writeValues(l *load.Load, targets []column.Column, rows [][]
 }
 
 func (x *statement) appendAsText(dst *column.Vector, e sql.Expr, to *column.Type) error {
-	if l, ok := e.(*sql.Literal); ok {
-		if l.Kind == sql.NullLiteral {
-			dst.AppendNull()
-			return nil
-		}
-		// Other literals may not mean what their text does: 007 is "7", and 1.0 a whole number.
-		if l.Kind == sql.StringLiteral || l.Kind == sql.IntegerLiteral && to.Kind.IsNumber() ||
-			l.Kind == sql.DecimalLiteral && (to.Kind.IsFloat() || to.Kind == column.Decimal) {
-			dst.AppendString(l.Text)
-			return nil
-		}
+	if l, ok := e.(*sql.Literal); ok && l.Kind == sql.NullLiteral {
+		dst.AppendNull()
+		return nil
+	} else if ok && meansItsText(l.Kind, to.Kind) {
+		dst.AppendString(l.Text)
+		return nil
 	}
 	value, err := x.evaluate(e)
 	if err != nil {
 		return err
 	}
-	if kind := value.Type.Kind; kind != to.Kind && !kind.IsText() && (!kind.IsInteger() || !to.Kind.IsNumber()) || kind.IsNested() {
+	if !printsAs(value.Type.Kind, to.Kind) {
 		converter, err := column.NewConverter(value.Type, *to, column.ConvertOptions{Zone: x.env.Zone})
 		if err != nil {
 			return err
@@ -160,4 +155,22 @@ func (x *statement) appendAsText(dst *column.Vector, e sql.Expr, to *column.Type
 	dst.Data = column.AppendText(dst.Data, value, 0)
 	dst.EndBytes(start)
 	return nil
+}
+
+// meansItsText reports whether a literal, parsed as it is written, gives its value in a column.
+// Not all do: 007 is "7" as text, and 1.0 is a whole number.
+func meansItsText(literal sql.LiteralKind, to column.Kind) bool {
+	switch literal {
+	case sql.BoolLiteral, sql.IntegerLiteral:
+		return to.IsNumber() || to == column.Boolean
+	case sql.DecimalLiteral, sql.FloatLiteral:
+		return to.IsFloat() || to == column.Decimal
+	default:
+		return literal == sql.StringLiteral
+	}
+}
+
+// printsAs is meansItsText for a value that has been computed.
+func printsAs(from, to column.Kind) bool {
+	return from.IsText() || from == to && !to.IsNested() || from.IsInteger() && (to.IsNumber() || to == column.Boolean)
 }

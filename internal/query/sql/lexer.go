@@ -28,10 +28,8 @@ func (t token) end() int { return int(t.pos) + len(t.text) }
 
 // is reports whether t is the symbol s, or the word s (given in upper case) in any letter case.
 func (t token) is(s string) bool {
-	if len(t.text) != len(s) {
-		return false
-	}
-	return t.kind == symbolToken && t.text == s || t.kind == wordToken && strings.EqualFold(t.text, s)
+	// No other kind of token can be spelt like a word or a symbol.
+	return len(t.text) == len(s) && (t.text == s || strings.EqualFold(t.text, s))
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

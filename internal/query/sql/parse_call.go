@@ -18,8 +18,6 @@ var (
 func (p *parser) keywordExpr() Expr {
 	pos, after := p.tok.pos, p.peek()
 	switch {
-	case p.at("TRUE"), p.at("FALSE"):
-		return truth(pos, p.next().is("TRUE"))
 	case p.accept("CASE"):
 		return p.caseExpr(pos)
 	case p.accept("EXISTS ("):

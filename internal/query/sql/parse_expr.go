@@ -146,6 +146,10 @@ func (p *parser) listOrQuery() ([]Expr, *Query) {
 
 func (p *parser) prefixed() Expr {
 	pos := p.tok.pos
+	if l := p.taken; l != nil {
+		p.taken = nil
+		return p.suffixed(l)
+	}
 	if l := p.literal(); l != nil {
 		return p.suffixed(l)
 	}

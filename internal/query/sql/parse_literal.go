@@ -17,7 +17,7 @@ func truth(pos Pos, b bool) *Literal {
 
 func isNumber(t token) bool { return t.kind >= integerToken && t.kind <= floatToken }
 
-// literal parses a number, a string or NULL if one comes next.
+// literal parses a number, a string, a truth value or NULL if one comes next.
 func (p *parser) literal() *Literal {
 	l := Literal{Pos: p.tok.pos}
 	switch t := p.tok; {
@@ -38,6 +38,8 @@ func (p *parser) literal() *Literal {
 		l.Kind, l.Text = BinaryLiteral, p.hexBytes()
 	case t.is("NULL"):
 		p.next()
+	case t.is("TRUE"), t.is("FALSE"):
+		l = *truth(l.Pos, p.next().is("TRUE"))
 	default:
 		return nil
 	}

@@ -232,7 +232,12 @@ func (p *parser) insert() Statement {
 
 // value parses an expression or DEFAULT.
 func (p *parser) value() Expr {
-	if p.tok.is("DEFAULT") {
+	if l := p.literal(); l != nil {
+		if p.tok.is(",") || p.tok.is(")") { // Nearly every value of a long INSERT.
+			return l
+		}
+		p.taken = l
+	} else if p.tok.is("DEFAULT") {
 		return &Default{p.next().pos}
 	}
 	return p.expr()

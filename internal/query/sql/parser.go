@@ -56,6 +56,7 @@ type parser struct {
 	depth    int // Of the node being parsed.
 	deepest  int // Of any node under it so far.
 	literals []Literal
+	taken    *Literal    // One that was parsed before it was known to start an expression.
 	settings []SetItem   // From hints.
 	windows  []windowUse // Those that await their WINDOW clause.
 }
@@ -150,6 +151,13 @@ func (p *parser) at(phrase string) bool {
 
 // accept moves past a phrase if it comes next.
 func (p *parser) accept(phrase string) bool {
+	if len(phrase) == 1 { // A symbol, which is what long statements are full of.
+		found := p.tok.text == phrase
+		if found {
+			p.next()
+		}
+		return found
+	}
 	if !p.at(phrase) {
 		return false
 	}
