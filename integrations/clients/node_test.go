@@ -18,6 +18,7 @@ const password = "s3cret"
 type node struct {
 	t           *testing.T
 	http, mysql string
+	flight      string
 	port        string // Of mysql.
 	db          *sql.DB
 }
@@ -36,10 +37,10 @@ func freeAddress() string {
 }
 
 func start(t *testing.T) *node {
-	n := &node{t: t, http: freeAddress(), mysql: freeAddress()}
+	n := &node{t: t, http: freeAddress(), mysql: freeAddress(), flight: freeAddress()}
 	_, n.port, _ = strings.Cut(n.mysql, ":")
 	serve := exec.CommandContext(t.Context(), "doric", "serve", "--data", t.TempDir(),
-		"--http", n.http, "--mysql", n.mysql, "--set", "arrow_flight_sql_port=-1")
+		"--http", n.http, "--mysql", n.mysql, "--flight", n.flight)
 	serve.Stderr = t.Output()
 	if err := serve.Start(); err != nil {
 		t.Fatal(err)
