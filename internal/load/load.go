@@ -27,7 +27,8 @@ import (
 
 // Options configures a Loader.
 type Options struct {
-	// Workers is the most goroutines that read one input. It defaults to GOMAXPROCS.
+	// Workers is the most goroutines that read one input. It defaults to one more than GOMAXPROCS,
+	// so that no core idles while a worker waits for a sync.
 	Workers int
 	Logger  *slog.Logger
 }
@@ -41,7 +42,7 @@ type Loader struct {
 
 // New returns a loader.
 func New(options Options) *Loader {
-	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
+	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0)+1)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	return &Loader{options: options}
 }
