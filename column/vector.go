@@ -1,8 +1,11 @@
 package column
 
 import (
+	"bytes"
 	"slices"
 	"sync/atomic"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Span locates one value: bytes of Vector.Data, or rows of Vector.Children.
@@ -127,7 +130,7 @@ func (v *Vector) Borrow(data []byte) {
 func (v *Vector) IsNull(i int) bool { return len(v.Nulls) > 0 && v.Nulls[i] }
 
 // HasNulls reports whether any row is NULL.
-func (v *Vector) HasNulls() bool { return slices.Contains(v.Nulls, true) }
+func (v *Vector) HasNulls() bool { return bytes.IndexByte(simd.Reinterpret[byte](v.Nulls), 1) >= 0 }
 
 // Bytes returns row i of a BytesLayout vector, coded or not.
 func (v *Vector) Bytes(i int) []byte {

@@ -4,26 +4,15 @@ package simd
 
 import "unsafe"
 
-// placeable returns how many of places, from the first, a kernel may take.
-func placeable(places []uint32, size int) int {
-	const least = 32 // Fewer do not repay the check.
-	if n := len(places) &^ 7; hasAVX2 && n >= least && int(MaxCode(places[:n])) < size {
-		return n
-	}
-	return 0
-}
-
 // inBlocks runs a kernel on one block at a time, since it cannot be preempted.
-func inBlocks[T any](kernel func(table []T, places []uint32, values []T), table []T, places []uint32, values []T) (done int) {
+func inBlocks[T any](kernel func(table []T, places []uint32, values []T) int, table []T, places []uint32, values []T) (done int) {
 	const block = 8192
-	for {
-		n := placeable(places[done:min(done+block, len(places))], len(table))
-		if n == 0 {
-			return done
-		}
-		kernel(table, places[done:done+n], values[min(done, len(values)):])
-		done += n
+	for left := 0; hasAVX2 && left == 0 && len(places)-done >= 8; {
+		part := places[done:min(done+block, len(places))]
+		left = kernel(table, part, values[min(done, len(values)):])
+		done += len(part) - left
 	}
+	return done
 }
 
 func pick[T Lane](table []T, places []uint32, values []T) (done int) {
@@ -47,9 +36,10 @@ func countAt(table []int64, places []uint32) int {
 }
 
 func differ(dst, table []uint64, places []uint32, values []uint64) (done int) {
-	done = placeable(places, len(table))
-	differUnrolled(dst, table, places[:done], values)
-	return done
+	if !hasAVX2 {
+		return 0
+	}
+	return len(places) - differUnrolled(dst, table, places, values)
 }
 
 func homes(dst []uint32, words []uint64, seed uint64, shift uint) (done int) {
@@ -61,7 +51,8 @@ func homes(dst []uint32, words []uint64, seed uint64, shift uint) (done int) {
 }
 
 func claimSlots(slots, places []uint32, fresh []bool, next uint32) (done int) {
-	done = placeable(places, len(slots))
-	claimSlotsUnrolled(slots, places[:done], fresh, uint64(next))
-	return done
+	if !hasAVX2 {
+		return 0
+	}
+	return len(places) - claimSlotsUnrolled(slots, places, fresh, uint64(next))
 }

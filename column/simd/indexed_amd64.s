@@ -4,201 +4,289 @@
 
 #include "textflag.h"
 
-// func pick32Unrolled(table []uint32, places []uint32, values []uint32)
-TEXT ·pick32Unrolled(SB), NOSPLIT, $0-72
+// func pick32Unrolled(table []uint32, places []uint32, values []uint32) (left int)
+TEXT ·pick32Unrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL (CX), SI
-	MOVL 4(CX), DI
-	MOVL 8(CX), R8
-	MOVL 12(CX), R9
-	MOVL 16(CX), R10
-	MOVL 20(CX), R11
-	MOVL 24(CX), R12
-	MOVL 28(CX), R13
+	MOVL (DX), SI
+	CMPQ SI, table_len+8(FP)
+	JAE  done
+	MOVL 4(DX), DI
+	CMPQ DI, table_len+8(FP)
+	JAE  done
+	MOVL 8(DX), R8
+	CMPQ R8, table_len+8(FP)
+	JAE  done
+	MOVL 12(DX), R9
+	CMPQ R9, table_len+8(FP)
+	JAE  done
+	MOVL 16(DX), R10
+	CMPQ R10, table_len+8(FP)
+	JAE  done
+	MOVL 20(DX), R11
+	CMPQ R11, table_len+8(FP)
+	JAE  done
+	MOVL 24(DX), R12
+	CMPQ R12, table_len+8(FP)
+	JAE  done
+	MOVL 28(DX), R13
+	CMPQ R13, table_len+8(FP)
+	JAE  done
 	MOVL (AX)(SI*4), SI
-	MOVL SI, (DX)
+	MOVL SI, (CX)
 	MOVL (AX)(DI*4), SI
-	MOVL SI, 4(DX)
+	MOVL SI, 4(CX)
 	MOVL (AX)(R8*4), SI
-	MOVL SI, 8(DX)
+	MOVL SI, 8(CX)
 	MOVL (AX)(R9*4), SI
-	MOVL SI, 12(DX)
+	MOVL SI, 12(CX)
 	MOVL (AX)(R10*4), SI
-	MOVL SI, 16(DX)
+	MOVL SI, 16(CX)
 	MOVL (AX)(R11*4), SI
-	MOVL SI, 20(DX)
+	MOVL SI, 20(CX)
 	MOVL (AX)(R12*4), SI
-	MOVL SI, 24(DX)
+	MOVL SI, 24(CX)
 	MOVL (AX)(R13*4), SI
-	MOVL SI, 28(DX)
+	MOVL SI, 28(CX)
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000008, BX
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
-// func pick64Unrolled(table []int64, places []uint32, values []int64)
-TEXT ·pick64Unrolled(SB), NOSPLIT, $0-72
+// func pick64Unrolled(table []int64, places []uint32, values []int64) (left int)
+TEXT ·pick64Unrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL (CX), SI
-	MOVL 4(CX), DI
-	MOVL 8(CX), R8
-	MOVL 12(CX), R9
-	MOVL 16(CX), R10
-	MOVL 20(CX), R11
-	MOVL 24(CX), R12
-	MOVL 28(CX), R13
+	MOVL (DX), SI
+	CMPQ SI, table_len+8(FP)
+	JAE  done
+	MOVL 4(DX), DI
+	CMPQ DI, table_len+8(FP)
+	JAE  done
+	MOVL 8(DX), R8
+	CMPQ R8, table_len+8(FP)
+	JAE  done
+	MOVL 12(DX), R9
+	CMPQ R9, table_len+8(FP)
+	JAE  done
+	MOVL 16(DX), R10
+	CMPQ R10, table_len+8(FP)
+	JAE  done
+	MOVL 20(DX), R11
+	CMPQ R11, table_len+8(FP)
+	JAE  done
+	MOVL 24(DX), R12
+	CMPQ R12, table_len+8(FP)
+	JAE  done
+	MOVL 28(DX), R13
+	CMPQ R13, table_len+8(FP)
+	JAE  done
 	MOVQ (AX)(SI*8), SI
-	MOVQ SI, (DX)
+	MOVQ SI, (CX)
 	MOVQ (AX)(DI*8), SI
-	MOVQ SI, 8(DX)
+	MOVQ SI, 8(CX)
 	MOVQ (AX)(R8*8), SI
-	MOVQ SI, 16(DX)
+	MOVQ SI, 16(CX)
 	MOVQ (AX)(R9*8), SI
-	MOVQ SI, 24(DX)
+	MOVQ SI, 24(CX)
 	MOVQ (AX)(R10*8), SI
-	MOVQ SI, 32(DX)
+	MOVQ SI, 32(CX)
 	MOVQ (AX)(R11*8), SI
-	MOVQ SI, 40(DX)
+	MOVQ SI, 40(CX)
 	MOVQ (AX)(R12*8), SI
-	MOVQ SI, 48(DX)
+	MOVQ SI, 48(CX)
 	MOVQ (AX)(R13*8), SI
-	MOVQ SI, 56(DX)
-	ADDQ $0x00000020, CX
-	ADDQ $0x00000040, DX
+	MOVQ SI, 56(CX)
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000020, DX
 	SUBQ $0x00000008, BX
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
-// func addIntsAtUnrolled(table []int64, places []uint32, values []int64)
-TEXT ·addIntsAtUnrolled(SB), NOSPLIT, $0-72
+// func addIntsAtUnrolled(table []int64, places []uint32, values []int64) (left int)
+TEXT ·addIntsAtUnrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL (CX), SI
-	MOVL 4(CX), DI
-	MOVL 8(CX), R8
-	MOVL 12(CX), R9
-	MOVL 16(CX), R10
-	MOVL 20(CX), R11
-	MOVL 24(CX), R12
-	MOVL 28(CX), R13
-	MOVQ (DX), R14
+	MOVL (DX), SI
+	CMPQ SI, table_len+8(FP)
+	JAE  done
+	MOVL 4(DX), DI
+	CMPQ DI, table_len+8(FP)
+	JAE  done
+	MOVL 8(DX), R8
+	CMPQ R8, table_len+8(FP)
+	JAE  done
+	MOVL 12(DX), R9
+	CMPQ R9, table_len+8(FP)
+	JAE  done
+	MOVL 16(DX), R10
+	CMPQ R10, table_len+8(FP)
+	JAE  done
+	MOVL 20(DX), R11
+	CMPQ R11, table_len+8(FP)
+	JAE  done
+	MOVL 24(DX), R12
+	CMPQ R12, table_len+8(FP)
+	JAE  done
+	MOVL 28(DX), R13
+	CMPQ R13, table_len+8(FP)
+	JAE  done
+	MOVQ (CX), R14
 	ADDQ R14, (AX)(SI*8)
-	MOVQ 8(DX), SI
+	MOVQ 8(CX), SI
 	ADDQ SI, (AX)(DI*8)
-	MOVQ 16(DX), SI
+	MOVQ 16(CX), SI
 	ADDQ SI, (AX)(R8*8)
-	MOVQ 24(DX), SI
+	MOVQ 24(CX), SI
 	ADDQ SI, (AX)(R9*8)
-	MOVQ 32(DX), SI
+	MOVQ 32(CX), SI
 	ADDQ SI, (AX)(R10*8)
-	MOVQ 40(DX), SI
+	MOVQ 40(CX), SI
 	ADDQ SI, (AX)(R11*8)
-	MOVQ 48(DX), SI
+	MOVQ 48(CX), SI
 	ADDQ SI, (AX)(R12*8)
-	MOVQ 56(DX), SI
+	MOVQ 56(CX), SI
 	ADDQ SI, (AX)(R13*8)
-	ADDQ $0x00000020, CX
-	ADDQ $0x00000040, DX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000020, DX
 	SUBQ $0x00000008, BX
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
-// func addFloatsAtUnrolled(table []float64, places []uint32, values []float64)
+// func addFloatsAtUnrolled(table []float64, places []uint32, values []float64) (left int)
 // Requires: AVX
-TEXT ·addFloatsAtUnrolled(SB), NOSPLIT, $0-72
+TEXT ·addFloatsAtUnrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL   (CX), SI
-	MOVL   4(CX), DI
-	MOVL   8(CX), R8
-	MOVL   12(CX), R9
-	MOVL   16(CX), R10
-	MOVL   20(CX), R11
-	MOVL   24(CX), R12
-	MOVL   28(CX), R13
+	MOVL   (DX), SI
+	CMPQ   SI, table_len+8(FP)
+	JAE    done
+	MOVL   4(DX), DI
+	CMPQ   DI, table_len+8(FP)
+	JAE    done
+	MOVL   8(DX), R8
+	CMPQ   R8, table_len+8(FP)
+	JAE    done
+	MOVL   12(DX), R9
+	CMPQ   R9, table_len+8(FP)
+	JAE    done
+	MOVL   16(DX), R10
+	CMPQ   R10, table_len+8(FP)
+	JAE    done
+	MOVL   20(DX), R11
+	CMPQ   R11, table_len+8(FP)
+	JAE    done
+	MOVL   24(DX), R12
+	CMPQ   R12, table_len+8(FP)
+	JAE    done
+	MOVL   28(DX), R13
+	CMPQ   R13, table_len+8(FP)
+	JAE    done
 	VMOVSD (AX)(SI*8), X0
-	VADDSD (DX), X0, X0
+	VADDSD (CX), X0, X0
 	VMOVSD X0, (AX)(SI*8)
 	VMOVSD (AX)(DI*8), X0
-	VADDSD 8(DX), X0, X0
+	VADDSD 8(CX), X0, X0
 	VMOVSD X0, (AX)(DI*8)
 	VMOVSD (AX)(R8*8), X0
-	VADDSD 16(DX), X0, X0
+	VADDSD 16(CX), X0, X0
 	VMOVSD X0, (AX)(R8*8)
 	VMOVSD (AX)(R9*8), X0
-	VADDSD 24(DX), X0, X0
+	VADDSD 24(CX), X0, X0
 	VMOVSD X0, (AX)(R9*8)
 	VMOVSD (AX)(R10*8), X0
-	VADDSD 32(DX), X0, X0
+	VADDSD 32(CX), X0, X0
 	VMOVSD X0, (AX)(R10*8)
 	VMOVSD (AX)(R11*8), X0
-	VADDSD 40(DX), X0, X0
+	VADDSD 40(CX), X0, X0
 	VMOVSD X0, (AX)(R11*8)
 	VMOVSD (AX)(R12*8), X0
-	VADDSD 48(DX), X0, X0
+	VADDSD 48(CX), X0, X0
 	VMOVSD X0, (AX)(R12*8)
 	VMOVSD (AX)(R13*8), X0
-	VADDSD 56(DX), X0, X0
+	VADDSD 56(CX), X0, X0
 	VMOVSD X0, (AX)(R13*8)
-	ADDQ   $0x00000020, CX
-	ADDQ   $0x00000040, DX
+	ADDQ   $0x00000040, CX
+	ADDQ   $0x00000020, DX
 	SUBQ   $0x00000008, BX
 	JGE    loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
-// func countAtUnrolled(table []int64, places []uint32, values []int64)
-TEXT ·countAtUnrolled(SB), NOSPLIT, $0-72
+// func countAtUnrolled(table []int64, places []uint32, values []int64) (left int)
+TEXT ·countAtUnrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL (CX), SI
-	MOVL 4(CX), DI
-	MOVL 8(CX), R8
-	MOVL 12(CX), R9
-	MOVL 16(CX), R10
-	MOVL 20(CX), R11
-	MOVL 24(CX), R12
-	MOVL 28(CX), R13
+	MOVL (DX), SI
+	CMPQ SI, table_len+8(FP)
+	JAE  done
+	MOVL 4(DX), DI
+	CMPQ DI, table_len+8(FP)
+	JAE  done
+	MOVL 8(DX), R8
+	CMPQ R8, table_len+8(FP)
+	JAE  done
+	MOVL 12(DX), R9
+	CMPQ R9, table_len+8(FP)
+	JAE  done
+	MOVL 16(DX), R10
+	CMPQ R10, table_len+8(FP)
+	JAE  done
+	MOVL 20(DX), R11
+	CMPQ R11, table_len+8(FP)
+	JAE  done
+	MOVL 24(DX), R12
+	CMPQ R12, table_len+8(FP)
+	JAE  done
+	MOVL 28(DX), R13
+	CMPQ R13, table_len+8(FP)
+	JAE  done
 	INCQ (AX)(SI*8)
 	INCQ (AX)(DI*8)
 	INCQ (AX)(R8*8)
@@ -207,62 +295,80 @@ loop:
 	INCQ (AX)(R11*8)
 	INCQ (AX)(R12*8)
 	INCQ (AX)(R13*8)
-	ADDQ $0x00000020, CX
-	ADDQ $0x00000040, DX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000020, DX
 	SUBQ $0x00000008, BX
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
-// func rankAtUnrolled(table []uint32, places []uint32, values []uint32)
-TEXT ·rankAtUnrolled(SB), NOSPLIT, $0-72
+// func rankAtUnrolled(table []uint32, places []uint32, values []uint32) (left int)
+TEXT ·rankAtUnrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL (CX), SI
-	MOVL 4(CX), DI
-	MOVL 8(CX), R8
-	MOVL 12(CX), R9
-	MOVL 16(CX), R10
-	MOVL 20(CX), R11
-	MOVL 24(CX), R12
-	MOVL 28(CX), R13
+	MOVL (DX), SI
+	CMPQ SI, table_len+8(FP)
+	JAE  done
+	MOVL 4(DX), DI
+	CMPQ DI, table_len+8(FP)
+	JAE  done
+	MOVL 8(DX), R8
+	CMPQ R8, table_len+8(FP)
+	JAE  done
+	MOVL 12(DX), R9
+	CMPQ R9, table_len+8(FP)
+	JAE  done
+	MOVL 16(DX), R10
+	CMPQ R10, table_len+8(FP)
+	JAE  done
+	MOVL 20(DX), R11
+	CMPQ R11, table_len+8(FP)
+	JAE  done
+	MOVL 24(DX), R12
+	CMPQ R12, table_len+8(FP)
+	JAE  done
+	MOVL 28(DX), R13
+	CMPQ R13, table_len+8(FP)
+	JAE  done
 	MOVL (AX)(SI*4), R14
-	MOVL R14, (DX)
+	MOVL R14, (CX)
 	INCL R14
 	MOVL R14, (AX)(SI*4)
 	MOVL (AX)(DI*4), SI
-	MOVL SI, 4(DX)
+	MOVL SI, 4(CX)
 	INCL SI
 	MOVL SI, (AX)(DI*4)
 	MOVL (AX)(R8*4), SI
-	MOVL SI, 8(DX)
+	MOVL SI, 8(CX)
 	INCL SI
 	MOVL SI, (AX)(R8*4)
 	MOVL (AX)(R9*4), SI
-	MOVL SI, 12(DX)
+	MOVL SI, 12(CX)
 	INCL SI
 	MOVL SI, (AX)(R9*4)
 	MOVL (AX)(R10*4), SI
-	MOVL SI, 16(DX)
+	MOVL SI, 16(CX)
 	INCL SI
 	MOVL SI, (AX)(R10*4)
 	MOVL (AX)(R11*4), SI
-	MOVL SI, 20(DX)
+	MOVL SI, 20(CX)
 	INCL SI
 	MOVL SI, (AX)(R11*4)
 	MOVL (AX)(R12*4), SI
-	MOVL SI, 24(DX)
+	MOVL SI, 24(CX)
 	INCL SI
 	MOVL SI, (AX)(R12*4)
 	MOVL (AX)(R13*4), SI
-	MOVL SI, 28(DX)
+	MOVL SI, 28(CX)
 	INCL SI
 	MOVL SI, (AX)(R13*4)
 	ADDQ $0x00000020, CX
@@ -271,41 +377,59 @@ loop:
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
-// func putAtUnrolled(table []uint32, places []uint32, values []uint32)
-TEXT ·putAtUnrolled(SB), NOSPLIT, $0-72
+// func putAtUnrolled(table []uint32, places []uint32, values []uint32) (left int)
+TEXT ·putAtUnrolled(SB), NOSPLIT, $0-80
 	MOVQ table_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ values_base+48(FP), DX
+	MOVQ values_base+48(FP), CX
+	MOVQ places_base+24(FP), DX
 	MOVQ places_len+32(FP), BX
 	SUBQ $0x00000008, BX
 	JL   done
 
 loop:
-	MOVL (CX), SI
-	MOVL 4(CX), DI
-	MOVL 8(CX), R8
-	MOVL 12(CX), R9
-	MOVL 16(CX), R10
-	MOVL 20(CX), R11
-	MOVL 24(CX), R12
-	MOVL 28(CX), R13
-	MOVL (DX), R14
+	MOVL (DX), SI
+	CMPQ SI, table_len+8(FP)
+	JAE  done
+	MOVL 4(DX), DI
+	CMPQ DI, table_len+8(FP)
+	JAE  done
+	MOVL 8(DX), R8
+	CMPQ R8, table_len+8(FP)
+	JAE  done
+	MOVL 12(DX), R9
+	CMPQ R9, table_len+8(FP)
+	JAE  done
+	MOVL 16(DX), R10
+	CMPQ R10, table_len+8(FP)
+	JAE  done
+	MOVL 20(DX), R11
+	CMPQ R11, table_len+8(FP)
+	JAE  done
+	MOVL 24(DX), R12
+	CMPQ R12, table_len+8(FP)
+	JAE  done
+	MOVL 28(DX), R13
+	CMPQ R13, table_len+8(FP)
+	JAE  done
+	MOVL (CX), R14
 	MOVL R14, (AX)(SI*4)
-	MOVL 4(DX), SI
+	MOVL 4(CX), SI
 	MOVL SI, (AX)(DI*4)
-	MOVL 8(DX), SI
+	MOVL 8(CX), SI
 	MOVL SI, (AX)(R8*4)
-	MOVL 12(DX), SI
+	MOVL 12(CX), SI
 	MOVL SI, (AX)(R9*4)
-	MOVL 16(DX), SI
+	MOVL 16(CX), SI
 	MOVL SI, (AX)(R10*4)
-	MOVL 20(DX), SI
+	MOVL 20(CX), SI
 	MOVL SI, (AX)(R11*4)
-	MOVL 24(DX), SI
+	MOVL 24(CX), SI
 	MOVL SI, (AX)(R12*4)
-	MOVL 28(DX), SI
+	MOVL 28(CX), SI
 	MOVL SI, (AX)(R13*4)
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
@@ -313,6 +437,8 @@ loop:
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, BX
+	MOVQ BX, left+72(FP)
 	RET
 
 // func homesBMI2(homes []uint32, words []uint64, seed uint64, factor uint64, shift uint64)
@@ -360,156 +486,192 @@ loop:
 done:
 	RET
 
-// func claimSlotsUnrolled(slots []uint32, places []uint32, fresh []bool, next uint64)
+// func claimSlotsUnrolled(table []uint32, places []uint32, fresh []bool, next uint64) (left int)
 // Requires: CMOV
-TEXT ·claimSlotsUnrolled(SB), NOSPLIT, $0-80
-	MOVQ slots_base+0(FP), AX
-	MOVQ places_base+24(FP), CX
-	MOVQ fresh_base+48(FP), DX
-	MOVQ next+72(FP), BX
+TEXT ·claimSlotsUnrolled(SB), NOSPLIT, $0-88
+	MOVQ table_base+0(FP), AX
+	MOVQ fresh_base+48(FP), CX
+	MOVQ next+72(FP), DX
+	MOVQ places_base+24(FP), BX
 	MOVQ places_len+32(FP), SI
 	SUBQ $0x00000008, SI
 	JL   done
 
 loop:
-	MOVL    (CX), DI
-	MOVL    4(CX), R8
-	MOVL    8(CX), R9
-	MOVL    12(CX), R10
-	MOVL    16(CX), R11
-	MOVL    20(CX), R12
-	MOVL    24(CX), R13
-	MOVL    28(CX), R14
+	MOVL    (BX), DI
+	CMPQ    DI, table_len+8(FP)
+	JAE     done
+	MOVL    4(BX), R8
+	CMPQ    R8, table_len+8(FP)
+	JAE     done
+	MOVL    8(BX), R9
+	CMPQ    R9, table_len+8(FP)
+	JAE     done
+	MOVL    12(BX), R10
+	CMPQ    R10, table_len+8(FP)
+	JAE     done
+	MOVL    16(BX), R11
+	CMPQ    R11, table_len+8(FP)
+	JAE     done
+	MOVL    20(BX), R12
+	CMPQ    R12, table_len+8(FP)
+	JAE     done
+	MOVL    24(BX), R13
+	CMPQ    R13, table_len+8(FP)
+	JAE     done
+	MOVL    28(BX), R14
+	CMPQ    R14, table_len+8(FP)
+	JAE     done
 	MOVL    (AX)(DI*4), R15
 	CMPL    R15, $0x01
-	CMOVLCS BX, R15
-	SETCS   (DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, R15
+	SETCS   (CX)
+	ADCL    $0x00, DX
 	MOVL    R15, (AX)(DI*4)
 	DECL    R15
-	MOVL    R15, (CX)
+	MOVL    R15, (BX)
 	MOVL    (AX)(R8*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   1(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   1(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R8*4)
 	DECL    DI
-	MOVL    DI, 4(CX)
+	MOVL    DI, 4(BX)
 	MOVL    (AX)(R9*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   2(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   2(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R9*4)
 	DECL    DI
-	MOVL    DI, 8(CX)
+	MOVL    DI, 8(BX)
 	MOVL    (AX)(R10*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   3(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   3(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R10*4)
 	DECL    DI
-	MOVL    DI, 12(CX)
+	MOVL    DI, 12(BX)
 	MOVL    (AX)(R11*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   4(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   4(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R11*4)
 	DECL    DI
-	MOVL    DI, 16(CX)
+	MOVL    DI, 16(BX)
 	MOVL    (AX)(R12*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   5(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   5(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R12*4)
 	DECL    DI
-	MOVL    DI, 20(CX)
+	MOVL    DI, 20(BX)
 	MOVL    (AX)(R13*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   6(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   6(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R13*4)
 	DECL    DI
-	MOVL    DI, 24(CX)
+	MOVL    DI, 24(BX)
 	MOVL    (AX)(R14*4), DI
 	CMPL    DI, $0x01
-	CMOVLCS BX, DI
-	SETCS   7(DX)
-	ADCL    $0x00, BX
+	CMOVLCS DX, DI
+	SETCS   7(CX)
+	ADCL    $0x00, DX
 	MOVL    DI, (AX)(R14*4)
 	DECL    DI
-	MOVL    DI, 28(CX)
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000008, DX
+	MOVL    DI, 28(BX)
+	ADDQ    $0x00000008, CX
+	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000008, SI
 	JGE     loop
 
 done:
+	ADDQ $0x00000008, SI
+	MOVQ SI, left+80(FP)
 	RET
 
-// func differUnrolled(dst []uint64, table []uint64, places []uint32, values []uint64)
-TEXT ·differUnrolled(SB), NOSPLIT, $0-96
+// func differUnrolled(dst []uint64, table []uint64, places []uint32, values []uint64) (left int)
+TEXT ·differUnrolled(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ table_base+24(FP), CX
-	MOVQ places_base+48(FP), DX
-	MOVQ values_base+72(FP), BX
+	MOVQ values_base+72(FP), DX
+	MOVQ places_base+48(FP), BX
 	MOVQ places_len+56(FP), SI
 	SUBQ $0x00000008, SI
 	JL   done
 
 loop:
-	XORL DI, DI
-	MOVL 28(DX), R8
+	MOVL (BX), DI
+	CMPQ DI, table_len+32(FP)
+	JAE  done
+	MOVL 4(BX), R8
+	CMPQ R8, table_len+32(FP)
+	JAE  done
+	MOVL 8(BX), R9
+	CMPQ R9, table_len+32(FP)
+	JAE  done
+	MOVL 12(BX), R10
+	CMPQ R10, table_len+32(FP)
+	JAE  done
+	MOVL 16(BX), R11
+	CMPQ R11, table_len+32(FP)
+	JAE  done
+	MOVL 20(BX), R12
+	CMPQ R12, table_len+32(FP)
+	JAE  done
+	MOVL 24(BX), R13
+	CMPQ R13, table_len+32(FP)
+	JAE  done
+	MOVL 28(BX), R14
+	CMPQ R14, table_len+32(FP)
+	JAE  done
+	XORL R15, R15
+	MOVQ (CX)(R14*8), R14
+	XORQ 56(DX), R14
+	NEGQ R14
+	ADCL R15, R15
+	MOVQ (CX)(R13*8), R13
+	XORQ 48(DX), R13
+	NEGQ R13
+	ADCL R15, R15
+	MOVQ (CX)(R12*8), R12
+	XORQ 40(DX), R12
+	NEGQ R12
+	ADCL R15, R15
+	MOVQ (CX)(R11*8), R11
+	XORQ 32(DX), R11
+	NEGQ R11
+	ADCL R15, R15
+	MOVQ (CX)(R10*8), R10
+	XORQ 24(DX), R10
+	NEGQ R10
+	ADCL R15, R15
+	MOVQ (CX)(R9*8), R9
+	XORQ 16(DX), R9
+	NEGQ R9
+	ADCL R15, R15
 	MOVQ (CX)(R8*8), R8
-	XORQ 56(BX), R8
+	XORQ 8(DX), R8
 	NEGQ R8
-	ADCL DI, DI
-	MOVL 24(DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ 48(BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVL 20(DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ 40(BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVL 16(DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ 32(BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVL 12(DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ 24(BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVL 8(DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ 16(BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVL 4(DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ 8(BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVL (DX), R8
-	MOVQ (CX)(R8*8), R8
-	XORQ (BX), R8
-	NEGQ R8
-	ADCL DI, DI
-	MOVB DI, (AX)
+	ADCL R15, R15
+	MOVQ (CX)(DI*8), DI
+	XORQ (DX), DI
+	NEGQ DI
+	ADCL R15, R15
+	MOVB R15, (AX)
 	ADDQ $0x00000001, AX
-	ADDQ $0x00000020, DX
-	ADDQ $0x00000040, BX
+	ADDQ $0x00000040, DX
+	ADDQ $0x00000020, BX
 	SUBQ $0x00000008, SI
 	JGE  loop
 
 done:
+	ADDQ $0x00000008, SI
+	MOVQ SI, left+96(FP)
 	RET

@@ -5,31 +5,31 @@
 package simd
 
 //go:noescape
-func pick32Unrolled(table []uint32, places []uint32, values []uint32)
+func pick32Unrolled(table []uint32, places []uint32, values []uint32) (left int)
 
 //go:noescape
-func pick64Unrolled(table []int64, places []uint32, values []int64)
+func pick64Unrolled(table []int64, places []uint32, values []int64) (left int)
 
 //go:noescape
-func addIntsAtUnrolled(table []int64, places []uint32, values []int64)
+func addIntsAtUnrolled(table []int64, places []uint32, values []int64) (left int)
 
 //go:noescape
-func addFloatsAtUnrolled(table []float64, places []uint32, values []float64)
+func addFloatsAtUnrolled(table []float64, places []uint32, values []float64) (left int)
 
 //go:noescape
-func countAtUnrolled(table []int64, places []uint32, values []int64)
+func countAtUnrolled(table []int64, places []uint32, values []int64) (left int)
 
 //go:noescape
-func rankAtUnrolled(table []uint32, places []uint32, values []uint32)
+func rankAtUnrolled(table []uint32, places []uint32, values []uint32) (left int)
 
 //go:noescape
-func putAtUnrolled(table []uint32, places []uint32, values []uint32)
+func putAtUnrolled(table []uint32, places []uint32, values []uint32) (left int)
 
 //go:noescape
 func homesBMI2(homes []uint32, words []uint64, seed uint64, factor uint64, shift uint64)
 
 //go:noescape
-func claimSlotsUnrolled(slots []uint32, places []uint32, fresh []bool, next uint64)
+func claimSlotsUnrolled(table []uint32, places []uint32, fresh []bool, next uint64) (left int)
 
 //go:noescape
-func differUnrolled(dst []uint64, table []uint64, places []uint32, values []uint64)
+func differUnrolled(dst []uint64, table []uint64, places []uint32, values []uint64) (left int)

@@ -37,7 +37,7 @@ func (q *query) aggregate(n *plan.Aggregate, having []*expr.Expr, d demand, out 
 			defer groupings[i].exchange.Close()
 		}
 	}
-	err := q.runBlocks(n.Input, d.through(n.Input, n.Keys, reads...), func(w *worker) func(*selection) error {
+	err := q.runBlocks(n.Input, d.through(n.Input, n.Keys, reads...).inAnyOrder(), func(w *worker) func(*selection) error {
 		return newFeeder(w, groupings).add
 	})
 	for i, lane := range program.Lanes {

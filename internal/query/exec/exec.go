@@ -74,6 +74,14 @@ type demand struct {
 	columns []bool
 	// filters list rows that the consumer would drop. The node may drop them first.
 	filters []runtimeFilter
+	// anyOrder is set if the order of the rows does not matter.
+	anyOrder bool
+}
+
+// inAnyOrder returns d for a consumer to which order does not matter.
+func (d demand) inAnyOrder() demand {
+	d.anyOrder = true
+	return d
 }
 
 func (d demand) needs(column int) bool { return d.columns == nil || d.columns[column] }
@@ -87,14 +95,14 @@ func (d demand) reading(n int, exprs ...*expr.Expr) demand {
 	for _, c := range expr.Columns(exprs...) {
 		columns[c] = true
 	}
-	return demand{columns, d.filters}
+	return demand{columns, d.filters, d.anyOrder}
 }
 
 // through returns what a node must ask of its input to evaluate reads, given
 // that its own first columns are outputs.
 func (d demand) through(input plan.Node, outputs []*expr.Expr, reads ...*expr.Expr) demand {
 	n := len(input.Types())
-	below := demand{columns: make([]bool, n)}.reading(n, reads...)
+	below := demand{columns: make([]bool, n), anyOrder: d.anyOrder}.reading(n, reads...)
 	for _, f := range d.filters {
 		if f.column < len(outputs) && outputs[f.column].Form == expr.ColumnForm {
 			f.column = outputs[f.column].Column

@@ -48,7 +48,8 @@ func (j *joinRun) divide(d demand) (left, right demand) {
 	}
 	read := j.produced.reading(len(j.types), j.Residual...).columns
 	left.columns, right.columns = read[:j.leftWidth:j.leftWidth], read[j.leftWidth:]
-	return left, right
+	left.anyOrder = d.anyOrder
+	return left, right.inAnyOrder()
 }
 
 func (q *query) join(n *plan.Join, d demand, out sink) error {

@@ -28,6 +28,7 @@ type earlyRows struct {
 
 // runInOrder passes the rows of a node to emit, one call at a time and in order.
 func (q *query) runInOrder(node plan.Node, d demand, emit push) error {
+	d.anyOrder = false
 	return q.run(node, d, inOrder(emit))
 }
 

@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/expr"
@@ -98,41 +99,97 @@ func (q *query) open(n *plan.Scan, filters []runtimeFilter) (column.Source, func
 	}, err
 }
 
-// scanSource passes on each block in which some rows pass the scan's conjuncts and filters.
-func (q *query) scanSource(n *plan.Scan, source column.Source, filters []runtimeFilter, backwards bool, out blockSink) error {
-	return q.parallel(n, source.Morsels(), func(w *worker) func(int) error {
-		cursor := source.NewCursor(q.ctx)
-		w.onClose(cursor.Close)
-		f, s, emit := newFilter(n.Conjuncts, filters), newSelection(w, len(n.Columns)), out(w)
-		var blocks, rows int64
+func isStored(n *plan.Scan) bool {
+	stored, can := n.Relation.(plan.Stored)
+	return can && stored.Stored()
+}
+
+// progress is how far a morsel has been read.
+type progress struct {
+	claimed atomic.Int32 // Blocks.
+	ended   atomic.Bool
+}
+
+// scanSource passes on each block in which some rows pass the scan's conjuncts and the filters.
+//
+// Where stepping over a block is cheap and order does not matter, a worker that finds no
+// morsel left shares the blocks of those still being read. Each such turn counts as a morsel.
+func (q *query) scanSource(n *plan.Scan, source column.Source, d demand, backwards bool, out blockSink) error {
+	morsels, turns := make([]progress, source.Morsels()), 0
+	if d.anyOrder && isStored(n) && len(morsels) > 0 {
+		turns = q.Workers - 1
+	}
+	return q.parallel(n, len(morsels)+turns, func(w *worker) func(int) error {
+		r := &scanner{worker: w, cursor: source.NewCursor(q.ctx), morsels: morsels}
+		w.onClose(r.cursor.Close)
+		r.filter, r.selection, r.emit = newFilter(n.Conjuncts, d.filters), newSelection(w, len(n.Columns)), out(w)
 		if q.profile != nil {
 			w.onClose(func() {
-				q.profile.note(n, "considered", "%d blocks, %d rows", blocks, rows)
-				f.report(q.profile, n, func(c int) string { return n.Relation.Fields()[n.Columns[c]].Name })
+				q.profile.note(n, "considered", "%d blocks, %d rows", r.blocks, r.rows)
+				r.filter.report(q.profile, n, func(c int) string { return n.Relation.Fields()[n.Columns[c]].Name })
 			})
 		}
 		return func(morsel int) error {
-			if s.morsel = morsel; backwards {
-				s.morsel = w.morsels - 1 - morsel
-			}
-			if err := cursor.Seek(s.morsel); err != nil {
-				return err
-			}
-			for s.ordinal = 0; ; s.ordinal++ {
-				block, err := cursor.Next()
-				if block == nil || err != nil {
-					return err
-				}
-				blocks, rows = blocks+1, rows+int64(block.Rows())
-				if err = s.narrow(block, f); err == nil && s.batch.Rows > 0 {
-					err = emit(s)
-				}
-				if err = cmp.Or(err, w.check()); err != nil {
-					return err
-				}
+			switch {
+			case morsel >= len(morsels):
+				return r.share()
+			case backwards:
+				return r.read(len(morsels) - 1 - morsel)
+			default:
+				return r.read(morsel)
 			}
 		}
 	})
+}
+
+// scanner is one worker's part in a scan.
+type scanner struct {
+	worker       *worker
+	cursor       column.Cursor
+	morsels      []progress
+	filter       *Filter
+	selection    *selection
+	emit         func(*selection) error
+	blocks, rows int64
+}
+
+func (r *scanner) share() error {
+	for morsel := range r.morsels {
+		if !r.morsels[morsel].ended.Load() {
+			if err := r.read(morsel); err != nil {
+				return err
+			}
+			if err := runHooks(r.worker.afterMorsel); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// read passes on those blocks of a morsel that no other worker has claimed.
+func (r *scanner) read(morsel int) error {
+	s, p := r.selection, &r.morsels[morsel]
+	if err := r.cursor.Seek(morsel); err != nil {
+		return err
+	}
+	for s.morsel, s.ordinal = morsel, 0; ; s.ordinal++ {
+		block, err := r.cursor.Next()
+		if block == nil || err != nil {
+			p.ended.Store(true)
+			return err
+		}
+		if !p.claimed.CompareAndSwap(int32(s.ordinal), int32(s.ordinal+1)) {
+			continue
+		}
+		r.blocks, r.rows = r.blocks+1, r.rows+int64(block.Rows())
+		if err = s.narrow(block, r.filter); err == nil && s.batch.Rows > 0 {
+			err = r.emit(s)
+		}
+		if err = cmp.Or(err, r.worker.check()); err != nil {
+			return err
+		}
+	}
 }
 
 func (q *query) scan(n *plan.Scan, d demand, out sink) error {
@@ -141,7 +198,7 @@ func (q *query) scan(n *plan.Scan, d demand, out sink) error {
 		return err
 	}
 	defer closeSource()
-	return q.scanSource(n, source, d.filters, false, reading(d, len(n.Columns)-n.Hidden, out))
+	return q.scanSource(n, source, d, false, reading(d, len(n.Columns)-n.Hidden, out))
 }
 
 // reading returns the sink that reads those of a block's first columns that are needed, and pushes them into out.
@@ -173,7 +230,7 @@ func (q *query) runBlocks(node plan.Node, d demand, out blockSink) error {
 			return err
 		}
 		defer closeSource()
-		return q.scanSource(n, source, d.filters, false, func(w *worker) func(*selection) error {
+		return q.scanSource(n, source, d, false, func(w *worker) func(*selection) error {
 			return watched(w, n, out, selectedRows)
 		})
 	}

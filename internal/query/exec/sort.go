@@ -55,7 +55,7 @@ func (q *query) sort(n, input plan.Node, keys []plan.SortKey, d demand, out sink
 func (q *query) sortRows(n, input plan.Node, row *sortedRow, below demand, out sink) error {
 	runs := &sorting.Runs{Keys: row.keys, Types: plan.TypesOf(row.exprs), Budget: q.Memory, File: &q.spill, Workers: q.Workers}
 	defer runs.Close()
-	err := q.run(input, below, projected(row.exprs, func(w *worker) push {
+	err := q.run(input, below.inAnyOrder(), projected(row.exprs, func(w *worker) push {
 		writer := runs.NewWriter()
 		w.onEnd(writer.Flush)
 		w.onClose(writer.Close)

@@ -96,7 +96,7 @@ func (q *query) topN(n *plan.Limit, sort *plan.Sort, d demand, out sink) error {
 	defer c.account.Close()
 	below := d.through(sort.Input, nil, row.exprs...)
 	below.filters = c.filters(sort.Keys[0].Expr)
-	if err := q.run(sort.Input, below, projected(row.exprs, c.enter)); err != nil {
+	if err := q.run(sort.Input, below.inAnyOrder(), projected(row.exprs, c.enter)); err != nil {
 		return err
 	}
 	return q.serially(n, projected(row.outputs, out), func(emit push) error {
@@ -109,7 +109,7 @@ func (q *query) topN(n *plan.Limit, sort *plan.Sort, d demand, out sink) error {
 func storedScan(node plan.Node) (*plan.Scan, []*expr.Expr) {
 	switch n := node.(type) {
 	case *plan.Scan:
-		if stored, can := n.Relation.(plan.Stored); can && stored.Stored() {
+		if isStored(n) {
 			return n, columnsOf(n.Types())
 		}
 	case *plan.Project:
@@ -156,7 +156,7 @@ func (q *query) topNOfScan(n *plan.Limit, sort *plan.Sort, scan *plan.Scan, colu
 	}
 	defer closeSource()
 	// Later rows tend to have greater keys, and the sooner the threshold is high, the more it skips.
-	err = q.scanSource(scan, source, c.filters(keys[0].Expr), keys[0].Descending, func(w *worker) func(*selection) error {
+	err = q.scanSource(scan, source, demand{filters: c.filters(keys[0].Expr), anyOrder: true}, keys[0].Descending, func(w *worker) func(*selection) error {
 		return watched(w, scan, func(w *worker) func(*selection) error { return placed(w, row.exprs, c.enter(w)) }, selectedRows)
 	})
 	if err != nil {

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// A pipeline of so few morsels starts on the caller's goroutine alone, and gets
+	// A pipeline of so few morsels for its workers starts on the caller's goroutine alone, and gets
 	// helpers only once it has outlasted what waking them costs.
-	fewMorsels = 4
+	fewMorsels = 2
 	helpAfter  = 50 * time.Microsecond
 )
 
@@ -61,7 +61,7 @@ func (q *query) parallel(source plan.Node, morsels int, start func(*worker) func
 	t := &team{query: q, source: source, morsels: morsels, start: start}
 	t.turns.changed.L = &t.mu
 	first := &worker{team: t}
-	if morsels > fewMorsels {
+	if morsels > fewMorsels+q.Workers {
 		t.startHelpers()
 	} else if morsels > 1 {
 		first.helpAt = time.Now().Add(helpAfter)

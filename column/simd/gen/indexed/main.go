@@ -6,6 +6,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -38,6 +40,7 @@ func main() {
 		MOVL(x, entry)
 	})
 	placed("putAt", "uint32", 4, func(entry, value Mem) { move(MOVL, GP32(), value, entry) })
+	homes()
 	claimSlots()
 	differ()
 	Generate()
@@ -50,24 +53,38 @@ func move(instruction func(from, to Op), through Register, from, to Mem) {
 
 // placed generates a loop that calls body with table[places[i]] and values[i].
 func placed(name, element string, size int, body func(entry, value Mem)) {
-	emit.Func(name+"Unrolled", "func(table []"+element+", places []uint32, values []"+element+")")
-	table, places, values := emit.Base("table"), emit.Base("places"), emit.Base("values")
-	emit.Loop(emit.Len("places"), step, func() {
-		var loaded [step]GPVirtual
-		for i := range loaded {
-			loaded[i] = GP64()
-			MOVL(emit.At(places, 4*i), loaded[i].As32())
-		}
+	emit.Func(name+"Unrolled", "func(table []"+element+", places []uint32, values []"+element+") (left int)")
+	table, values := emit.Base("table"), emit.Base("values")
+	eachStep(func(_ Register, loaded []GPVirtual) {
 		for i, place := range loaded {
 			body(Mem{Base: table, Index: place, Scale: uint8(size)}, emit.At(values, size*i))
 		}
-		emit.Advance(places, 4*step)
 		emit.Advance(values, size*step)
 	})
+}
+
+// eachStep generates the rest of a kernel, which loads its places a step at a time.
+// It stops at a step that is incomplete or leaves the table, and returns how many places are left.
+func eachStep(body func(places Register, loaded []GPVirtual)) {
+	places, left := emit.Base("places"), emit.Len("places")
+	size, _ := Param("table").Len().Resolve() // It stays in memory, for want of a register.
+	emit.Loop(left, step, func() {
+		loaded := make([]GPVirtual, step)
+		for i := range loaded {
+			loaded[i] = GP64()
+			MOVL(emit.At(places, 4*i), loaded[i].As32())
+			CMPQ(loaded[i], size.Addr)
+			JAE(LabelRef("done"))
+		}
+		body(places, loaded)
+		emit.Advance(places, 4*step)
+	})
+	emit.Advance(left, step)
+	Store(left, ReturnIndex(0))
 	RET()
 }
 
-func claimSlots() {
+func homes() {
 	const step = 4
 	emit.Func("homesBMI2", "func(homes []uint32, words []uint64, seed, factor, shift uint64)")
 	homes, words, seed, shift := emit.Base("homes"), emit.Base("words"), emit.Word("seed"), emit.Word("shift")
@@ -86,15 +103,12 @@ func claimSlots() {
 		emit.Advance(homes, 4*step)
 	})
 	RET()
+}
 
-	emit.Func("claimSlotsUnrolled", "func(slots, places []uint32, fresh []bool, next uint64)")
-	slots, places, fresh, next := emit.Base("slots"), emit.Base("places"), emit.Base("fresh"), emit.Word("next")
-	emit.Loop(emit.Len("places"), 2*step, func() {
-		var loaded [2 * step]GPVirtual
-		for i := range loaded {
-			loaded[i] = GP64()
-			MOVL(emit.At(places, 4*i), loaded[i].As32())
-		}
+func claimSlots() {
+	emit.Func("claimSlotsUnrolled", "func(table, places []uint32, fresh []bool, next uint64) (left int)")
+	slots, fresh, next := emit.Base("table"), emit.Base("fresh"), emit.Word("next")
+	eachStep(func(places Register, loaded []GPVirtual) {
 		for i, place := range loaded {
 			slot, x := Mem{Base: slots, Index: place, Scale: 4}, GP32()
 			MOVL(slot, x)
@@ -106,21 +120,17 @@ func claimSlots() {
 			DECL(x)
 			MOVL(x, emit.At(places, 4*i))
 		}
-		emit.Advance(places, 8*step)
-		emit.Advance(fresh, 2*step)
+		emit.Advance(fresh, step)
 	})
-	RET()
 }
 
 func differ() {
-	emit.Func("differUnrolled", "func(dst []uint64, table []uint64, places []uint32, values []uint64)")
-	dst, table, places, values := emit.Base("dst"), emit.Base("table"), emit.Base("places"), emit.Base("values")
-	emit.Loop(emit.Len("places"), step, func() {
+	emit.Func("differUnrolled", "func(dst []uint64, table []uint64, places []uint32, values []uint64) (left int)")
+	dst, table, values := emit.Base("dst"), emit.Base("table"), emit.Base("values")
+	eachStep(func(_ Register, loaded []GPVirtual) {
 		bits := GP32()
 		XORL(bits, bits)
-		for i := step - 1; i >= 0; i-- {
-			x := GP64()
-			MOVL(emit.At(places, 4*i), x.As32())
+		for i, x := range slices.Backward(loaded) {
 			MOVQ(Mem{Base: table, Index: x, Scale: 8}, x)
 			XORQ(emit.At(values, 8*i), x)
 			NEGQ(x)
@@ -128,8 +138,6 @@ func differ() {
 		}
 		MOVB(bits.As8(), emit.At(dst, 0))
 		emit.Advance(dst, 1)
-		emit.Advance(places, 4*step)
 		emit.Advance(values, 8*step)
 	})
-	RET()
 }

@@ -2,6 +2,7 @@ package group
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
@@ -14,13 +15,15 @@ import (
 // unless it is lasting and comes with more rows than that at once.
 const mostEntriesInterned = 1024
 
+const largeInterner = 256 << 10
+
 // key turns one key column into digits, and back.
 type key struct {
 	t                  column.Type
 	value, upper, null digit // upper is the high half of a wide value.
 
 	bound    *column.Dictionary // The dictionary whose codes are the digits; nil if they are the interner's.
-	interner column.Interner
+	interner *column.Interner
 	nested   *column.Vector // The nested value of each of the interner's entries.
 	// recode holds the interner's code for each entry of the dictionary recoded.
 	recode  []uint32
@@ -31,7 +34,16 @@ type key struct {
 	bytes        []byte
 }
 
-func (k *key) size() int { return k.interner.Size() + memory.Size(k.nested) }
+// interners holds empty interners that have grown large.
+var interners = sync.Pool{New: func() any { return new(column.Interner) }}
+
+func (k *key) size() int {
+	if k.interner.Len() == 0 {
+		return 0
+	}
+	// The buffers' own size may be what an earlier query left.
+	return 24*k.interner.Len() + 2*len(k.interner.Dictionary().Values.Data) + memory.Size(k.nested)
+}
 
 // binding returns the dictionary whose codes would stand for v's values.
 func (k *key) binding(v *column.Vector) *column.Dictionary {
@@ -45,10 +57,16 @@ func (k *key) binding(v *column.Vector) *column.Dictionary {
 func (k *key) forget() {
 	k.value, k.upper, k.null = digit{}, digit{}, digit{}
 	k.bound, k.nested, k.recoded = nil, nil, 0
-	k.interner.Reset()
+	if k.interner.Len() > 0 {
+		k.interner.Reset()
+	}
 }
 
 func (k *key) free() {
+	if k.interner.Size() > largeInterner {
+		k.interner.Reset()
+		interners.Put(k.interner)
+	}
 	memory.Put(&k.ints)
 	memory.Put(&k.uppers)
 	memory.Put(&k.codes)
@@ -117,6 +135,9 @@ func (k *key) loadText(v *column.Vector) {
 		}
 		d.codes = column.AppendPicked(memory.Sized(&k.codes, v.Len())[:0], k.recode, v.Codes)
 	default:
+		if k.interner.Size() == 0 && v.Len() > mostEntriesInterned {
+			k.interner = interners.Get().(*column.Interner)
+		}
 		d.codes = k.interner.AppendCodes(memory.Sized(&k.codes, v.Len())[:0], v, nil)
 	}
 	d.see(0, int64(k.interner.Len()-1))

@@ -24,6 +24,7 @@ type Merger struct {
 	results  []*column.Vector
 
 	groups, lo, hi int // The block is groups lo to hi-1.
+	blockRows      int
 	read           []*column.Vector
 	digester       hashtable.Digester
 	index          hashtable.Index
@@ -158,7 +159,9 @@ func (m *Merger) size() int {
 
 // Next moves to the next block of groups, and reports whether there is one.
 func (m *Merger) Next() bool {
-	m.lo, m.hi = m.hi, min(m.hi+column.BlockRows, m.groups)
+	// The first blocks are small, so that a top-N has a threshold before most keys are read.
+	m.blockRows = min(column.BlockRows, 2*m.blockRows+512)
+	m.lo, m.hi = m.hi, min(m.hi+m.blockRows, m.groups)
 	return m.lo < m.hi
 }
 

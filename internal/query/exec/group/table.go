@@ -67,7 +67,7 @@ func (x *Exchange) NewTable(lane int) *Table {
 	t.account = memory.Account{Budget: x.budget, Purpose: "an aggregation"}
 	for i := range t.keys {
 		k := &t.keys[i]
-		k.t, t.digits = x.keyTypes[i], append(t.digits, &k.value, &k.upper, &k.null)
+		k.t, k.interner, t.digits = x.keyTypes[i], new(column.Interner), append(t.digits, &k.value, &k.upper, &k.null)
 	}
 	return t
 }
