@@ -26,8 +26,7 @@ type Cursor struct {
 	entryRow     [1]uint32
 	picked       []uint32
 	matches      column.Mask
-	prefetching  []*encoding.Page
-	prefetched   int // The row of this block that was, or -1.
+	prefetcher   rowPrefetcher
 	hits, misses int64
 }
 
@@ -86,7 +85,7 @@ func (c *Cursor) Seek(block int) {
 		c.visit++
 	}
 	c.block = block - r.chunks[c.chunk].firstBlock
-	c.rows, c.prefetched = r.rowsIn(c.chunk, c.block), -1
+	c.rows, c.prefetcher.row = r.rowsIn(c.chunk, c.block), -1
 }
 
 // report adds the cursor's counts to the cache's, which all cores share.

@@ -35,6 +35,7 @@ const dictionaryPageEntries = 8192
 type stream struct {
 	form   encoding.Form
 	number int // Its place among the column's streams.
+	typ    *column.Type
 	// The pages of the dictionary, then those of the blocks, lie end to end.
 	pages           []storedPage
 	dictionaryPages int
@@ -43,7 +44,6 @@ type stream struct {
 	dictionary slot[column.Dictionary]
 	lookups    atomic.Int64 // Entries read one by one since the dictionary was last decoded.
 
-	typ      *column.Type
 	symbols  *simd.SymbolTable
 	children []stream
 }

@@ -7,33 +7,14 @@ import (
 
 // Read implements column.Block. The parts of a nested vector are never coded.
 func (c *Cursor) Read(col int, rows []uint32) (*column.Vector, error) {
-	if len(rows) == 1 && len(c.ids) >= minPrefetched && c.prefetched != int(rows[0]) {
-		c.prefetchRow(int(rows[0]))
+	if len(rows) == 1 && len(c.ids) >= minPrefetched && c.prefetcher.row != int(rows[0]) {
+		c.prefetcher.prefetch(c, int(rows[0]))
 	}
 	cc, err := c.column(col)
 	if err != nil {
 		return nil, err
 	}
 	return c.readStream(cc, &cc.index.root, rows)
-}
-
-// minPrefetched is the fewest columns for which reading one row of one suggests a lookup of the whole row.
-const minPrefetched = 8
-
-func (c *Cursor) prefetchRow(row int) {
-	r, pages := c.reader, c.prefetching[:0]
-	for _, id := range c.ids {
-		if position := r.position(id); position >= 0 {
-			if index := r.storedIndex(c.chunk, position).cached.get(); index != nil {
-				if page := index.root.pages[index.root.blockPage(c.block)].cached.value.Load(); page != nil {
-					pages = append(pages, page)
-				}
-			}
-		}
-	}
-	encoding.PrefetchRow(pages, row)
-	clear(pages)
-	c.prefetching, c.prefetched = pages, row
 }
 
 func (c *Cursor) readStream(cc *columnCursor, s *stream, rows []uint32) (*column.Vector, error) {
@@ -56,7 +37,7 @@ func (c *Cursor) readStream(cc *columnCursor, s *stream, rows []uint32) (*column
 		return nil, err
 	}
 	// Text that is scanned again and again is worth keeping decoded, while there is room.
-	if page.HasCodedText() && scan && !c.NoFill && c.reader.tenancy.cache.hasRoom() && stored.scans.Add(1) > 1 {
+	if scan && page.HasCodedText() && !c.NoFill && c.reader.tenancy.cache.hasRoom() && stored.scans.Add(1) > 1 {
 		text := &column.Vector{Type: v.Type}
 		if err := c.decoder.Read(text, page, nil); err != nil {
 			return nil, c.failed(s, err)

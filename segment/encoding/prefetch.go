@@ -2,8 +2,27 @@ package encoding
 
 import "github.com/doric-db/doric/column/simd"
 
-// PrefetchRow starts to load what reading one row of each page will need. Across
-// many columns that overlaps the cache misses, which are most of the cost.
+// Prefetch starts to load the fields that reading any row of p uses.
+func (p *Page) Prefetch() {
+	simd.Prefetch(p)
+	simd.Prefetch(&p.values.inner)
+}
+
+// GuessCode returns the code of a row of a CodeForm page, or any number from 0 up if it is NULL or damaged.
+func (d *Decoder) GuessCode(p *Page, row int) int {
+	member := 1
+	if p.present != nil {
+		row, member = p.present.rank(row)
+	}
+	if member == 0 {
+		return 0
+	}
+	code := d.at(&p.values, row)
+	d.err = nil
+	return max(0, int(code))
+}
+
+// PrefetchRow starts to load what reading one row of each page will need.
 func PrefetchRow(pages []*Page, row int) {
 	for _, p := range pages {
 		if p.present != nil {
@@ -23,7 +42,7 @@ func PrefetchRow(pages []*Page, row int) {
 
 func (p *Page) prefetchValue(i int) {
 	p.values.prefetch(i)
-	if len(p.text) == 0 {
+	if p.form != TextForm || len(p.text) == 0 {
 		return
 	}
 	// Guess where the text lies, as if all strings were of one length.
@@ -43,7 +62,7 @@ func (s *rowSet) prefetch(i int) {
 }
 
 func (s *ints) prefetch(i int) {
-	if s.rows.words != nil {
+	if s.encoding != packed && s.rows.words != nil {
 		s.rows.prefetch(i)
 	}
 	switch {
