@@ -205,6 +205,46 @@ func FuzzRoundTrip(f *testing.F) {
 	})
 }
 
+func TestLongValuesAndLongLists(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 10))
+	text, lists := column.NewVector(column.Of(column.String)), column.NewVector(column.ArrayOf(column.Of(column.Int)))
+	for row := range 20 {
+		start := len(text.Data)
+		for range row % 4 * 20000 {
+			text.Data = fmt.Append(text.Data, "word ", r.IntN(1+len(text.Data)%1000))
+		}
+		text.EndBytes(start)
+		start = lists.Children[0].Len()
+		for i := range row % 3 * 10000 {
+			lists.Children[0].AppendInt(int64(column.HashInt(int64(i/3+r.IntN(9))) >> 33))
+		}
+		lists.EndList(start)
+	}
+	b := &column.Batch{Rows: text.Len(), Columns: []*column.Vector{text, lists}}
+	columns, ids := columnsOf(b)
+	reader := must(openFile(write(t, new(Writer), columns, b, nil, WriterOptions{}), nil))
+	var c Cursor
+	c.Bind(reader, ids)
+	for range 4 {
+		for i, v := range b.Columns {
+			checkColumn(t, r, &c, reader, i, v)
+		}
+	}
+}
+
+// A dropped key column can leave a table's rows out of order, and no zone map may suffer for it.
+func TestBoundsDoNotTrustTheSortKey(t *testing.T) {
+	v := column.NewVector(column.Of(column.String))
+	for _, text := range []string{"m", "z", "a", "m", "m", "m"} {
+		v.AppendString(text)
+	}
+	for _, v := range []*column.Vector{v, columntest.Coded(v)} {
+		b := &column.Batch{Rows: v.Len(), Columns: []*column.Vector{v}}
+		columns, ids := columnsOf(b)
+		checkStats(t, must(openFile(write(t, new(Writer), columns, b, nil, WriterOptions{Keys: 1}), nil)).Stats(ids[0]), v)
+	}
+}
+
 func FuzzFind(f *testing.F) {
 	for seed := range uint64(60) {
 		f.Add(seed)

@@ -32,7 +32,7 @@ type columnWriter struct {
 }
 
 type streamName struct {
-	column column.ID
+	column *column.Column // By address, since symbols are bits of text and must not pass to another table.
 	number int
 }
 
@@ -56,7 +56,7 @@ type blockRows struct {
 
 // write writes the listed rows of v, whose blocks start at bounds, adds them to total, and returns their index.
 func (w *columnWriter) write(c *column.Column, sorted bool, v *column.Vector, order []uint32, bounds []int, total *column.Stats) (extent, error) {
-	w.name, w.sorted, w.total = streamName{c.ID, -1}, sorted, total
+	w.name, w.sorted, w.total = streamName{c, -1}, sorted, total
 	w.index, w.zoneMaps = w.index[:0], w.zoneMaps[:0]
 	start := w.out.size()
 	if err := w.writeStream(v, order, bounds, 0); err != nil {

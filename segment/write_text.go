@@ -130,18 +130,15 @@ func (w *columnWriter) writeText(v *column.Vector, s *streamRows) error {
 	}
 	w.index = encoding.AppendCount(symbols.Append(append(w.index, byte(encoding.TextForm))), int(w.out.size()))
 	w.writeBlocks(s, column.BytesLayout, func(dst []byte, lo, hi int, stats *column.Stats) []byte {
-		dst = w.encoder.AppendText(dst, t.data, t.spans[lo:hi], symbols)
-		if w.sorted && s.depth == 0 && lo < hi {
-			t.bound(stats, t.spans[lo], t.spans[hi-1])
-		} else if s.depth == 0 {
-			t.bound(stats, t.spans[lo:hi]...)
+		if s.depth == 0 {
+			t.bound(stats, t.spans[lo:hi])
 		}
-		return dst
+		return w.encoder.AppendText(dst, t.data, t.spans[lo:hi], symbols)
 	})
 	return nil
 }
 
-func (t *textWriter) bound(stats *column.Stats, spans ...column.Span) {
+func (t *textWriter) bound(stats *column.Stats, spans []column.Span) {
 	t.ranks.reset(t.data, spans)
 	t.ranks.bound(stats, t.ranks.ranks)
 }
@@ -149,7 +146,8 @@ func (t *textWriter) bound(stats *column.Stats, spans ...column.Span) {
 func (w *columnWriter) learn(size int) *encoding.Symbols {
 	symbols := w.encoder.Learn(w.text.data, w.text.spans, size, w.symbols[w.name])
 	if symbols != nil {
-		if w.symbols == nil {
+		const mostKept = 512
+		if w.symbols == nil || len(w.symbols) >= mostKept {
 			w.symbols = make(map[streamName]*encoding.Symbols)
 		}
 		w.symbols[w.name] = symbols
@@ -168,8 +166,9 @@ func (w *columnWriter) writeCodes(s *streamRows, symbols *encoding.Symbols) {
 	t.ranks.reset(t.data, t.spans)
 	w.writeBlocks(s, column.BytesLayout, func(dst []byte, lo, hi int, stats *column.Stats) []byte {
 		codes := t.codes[lo:hi]
-		if w.sorted && s.depth == 0 && lo < hi {
-			t.bound(stats, t.spans[codes[0]], t.spans[codes[len(codes)-1]])
+		if w.sorted && s.depth == 0 { // A block of keys shares a longer prefix than the whole dictionary, so its bounds can be finer.
+			b.Spans = column.AppendPicked(b.Spans[:0], t.spans, codes)
+			t.bound(stats, b.Spans)
 		} else if s.depth == 0 {
 			b.Ints = column.AppendPicked(b.Ints[:0], t.ranks.ranks, codes)
 			t.ranks.bound(stats, b.Ints)

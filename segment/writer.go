@@ -39,14 +39,11 @@ type Writer struct {
 	indexes      []byte
 }
 
-// Reset starts a segment. The Writer buffers its output. While it is given the
-// same columns slice it keeps what it has learnt about the data, such as symbol tables.
+// Reset starts a segment. The Writer buffers its output. Whenever it is given a columns
+// slice again, it reuses the symbol tables that it learnt for them.
 func (w *Writer) Reset(out io.Writer, columns []column.Column, options WriterOptions) {
 	options.BlockRows = min(cmp.Or(options.BlockRows, column.BlockRows), column.BlockRows)
 	options.ChunkRows = min(cmp.Or(options.ChunkRows, ChunkRows), ChunkRows)
-	if len(columns) == 0 || len(w.columns) == 0 || &columns[0] != &w.columns[0] {
-		clear(w.column.symbols)
-	}
 	w.out = output{to: out, buffer: w.out.buffer[:0], zstd: options.Zstd, zipped: w.out.zipped}
 	w.columns, w.options, w.rows, w.chunks, w.chunkList = columns, options, 0, 0, w.chunkList[:0]
 	w.totals = column.Sized(w.totals, len(columns))
