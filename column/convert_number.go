@@ -3,6 +3,8 @@ package column
 import (
 	"math"
 	"slices"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 func (c *Converter) numberConversion() func(src *Vector) *Vector {
@@ -17,8 +19,7 @@ func (c *Converter) numberConversion() func(src *Vector) *Vector {
 	case to.IsFloat():
 		return c.toFloat
 	case from.IsFloat() && to == Decimal:
-		// By its shortest text, so that 1.005 rounds as it does in a CSV file.
-		return c.byRow(c.throughText)
+		return c.floatToDecimal()
 	case from.IsFloat():
 		return c.floatToInteger
 	case c.from.Layout() == IntLayout && c.to.Layout() == IntLayout && c.from.Scale <= c.to.Scale:
@@ -77,11 +78,82 @@ func (c *Converter) exactConversion() func(src *Vector) *Vector {
 		}
 		return x, nil
 	}
+	var scratch []int64
 	return func(src *Vector) *Vector {
+		scratch = Sized(scratch, src.Len())
+		if c.rescaleInt64s(src, scratch, rescale) {
+			return c.out
+		}
 		if c.from.Layout() == WideLayout {
 			return mapToExact(c, src, src.Wides, rescale)
 		}
 		return mapToExact(c, src, src.Ints, func(x int64) (Int128, error) { return rescale(Widen(x)) })
+	}
+}
+
+// rescaleInt64s converts without leaving int64s, if the least and greatest value show that every one can be.
+func (c *Converter) rescaleInt64s(src *Vector, values []int64, rescale func(Int128) (Int128, error)) bool {
+	const safe = 1 << 62
+	added := int(c.to.Scale) - int(c.from.Scale)
+	if len(values) == 0 || max(added, -added) > MaxNarrowPrecision || added < 0 && c.to.Kind != Decimal ||
+		copy(values, src.Ints) == 0 && !NarrowAll(values, src.Wides) {
+		return false
+	}
+	least, greatest := simd.MinMaxInts(values)
+	for _, x := range [2]int64{least, greatest} {
+		scaled, err := rescale(Widen(x))
+		if _, fits := scaled.Narrow(); err != nil || !fits || x < -safe || x > safe {
+			return false
+		}
+	}
+	if factor := int64(Pow10(max(added, -added)).Lo); added > 0 {
+		for i := range values {
+			values[i] *= factor
+		}
+	} else if added < 0 {
+		for i, x := range values {
+			values[i] = x + factor/2 + x>>63 // So that rounding down takes halves away from zero.
+		}
+		simd.NewDivisor(factor).Quotients(values, values)
+	}
+	if out := c.begin(src); copy(out.Ints, values) == 0 {
+		WidenAll(out.Wides, values)
+	}
+	return true
+}
+
+// NarrowAll sets dst to the values of src, and reports whether they all fit.
+func NarrowAll(dst []int64, src []Int128) bool {
+	var excess int64
+	for i, x := range src[:len(dst)] {
+		dst[i], excess = int64(x.Lo), excess|(x.Hi^int64(x.Lo)>>63)
+	}
+	return excess == 0
+}
+
+// WidenAll sets dst to the values of src.
+func WidenAll(dst []Int128, src []int64) {
+	for i, x := range src[:len(dst)] {
+		dst[i] = Widen(x)
+	}
+}
+
+// floatToDecimal rounds a float's shortest text, so that 1.005 rounds as it does
+// in a CSV file. That needs printing only where the value lies next to a half.
+func (c *Converter) floatToDecimal() func(src *Vector) *Vector {
+	factor, limit, doubt := math.Pow10(int(c.to.Scale)), min(math.Pow10(int(c.to.Precision)), 0x1p50), 0x1p-50
+	if c.from.Kind == Float {
+		doubt = 0x1p-22
+	}
+	return func(src *Vector) *Vector {
+		return mapToExact(c, src, src.Floats, func(x float64) (Int128, error) {
+			scaled := x * factor
+			if nearest := math.RoundToEven(scaled); math.Abs(nearest) < limit && 0.5-math.Abs(scaled-nearest) > math.Abs(scaled)*doubt {
+				return Widen(int64(nearest)), nil
+			}
+			c.text = appendFloat(c.text[:0], x, c.from.Kind)
+			return parseExact(c.text, c.to)
+		})
 	}
 }
 
@@ -98,6 +170,14 @@ func mapToExact[S any](c *Converter, src *Vector, values []S, f func(S) (Int128,
 
 func (c *Converter) floatToInteger(src *Vector) *Vector {
 	low, high := exactRange(c.to)
+	least, greatest, nan := simd.MinMaxFloats(src.Floats)
+	if c.Cast && c.to.Layout() == IntLayout && !nan && least > low.Float(0) && greatest < high.Float(0) {
+		dst := c.begin(src).Ints[:len(src.Floats)]
+		for i, x := range src.Floats {
+			dst[i] = int64(x)
+		}
+		return c.out
+	}
 	return mapToExact(c, src, src.Floats, func(x float64) (Int128, error) {
 		whole := math.Trunc(x)
 		var n Int128

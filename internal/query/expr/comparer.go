@@ -35,6 +35,9 @@ func (c *comparer) narrow(f *frame, mask column.Mask) {
 		c.ranks = [2][]int64{appendRanks(c.ranks[0][:0], x.Floats), appendRanks(c.ranks[1][:0], y.Floats)}
 		c.narrowInts(c.ranks[0], c.ranks[1], mask)
 		return
+	case layout == column.WideLayout && c.narrowed(0, x.Wides) && c.narrowed(1, y.Wides):
+		c.narrowInts(c.ranks[0], c.ranks[1], mask)
+		return
 	case layout == column.BytesLayout && c.less == c.greater:
 		mask.Keep(func(i int) bool { return bytes.Equal(x.Bytes(i), y.Bytes(i)) == c.equal })
 		return
@@ -67,4 +70,10 @@ func appendRanks(dst []int64, floats []float64) []int64 {
 		dst = append(dst, column.FloatRank(x))
 	}
 	return dst
+}
+
+// narrowed makes one side's ranks its values, if they fit.
+func (c *comparer) narrowed(side int, wides []column.Int128) bool {
+	c.ranks[side] = column.Sized(c.ranks[side], len(wides))
+	return column.NarrowAll(c.ranks[side], wides)
 }

@@ -84,6 +84,18 @@ func bindExtreme(sign int) binder {
 				}
 				return
 			}
+			if t.Layout() == column.FloatLayout {
+				f.out.Resize(f.rows)
+				best, flip := f.out.Floats, int64(sign>>1)
+				copy(best, f.args[0].Floats)
+				for _, arg := range f.args[1:] {
+					for i, x := range arg.Floats[:len(best)] {
+						pair := [2]float64{best[i], x}
+						best[i] = pair[bit(column.FloatRank(x)^flip > column.FloatRank(best[i])^flip)]
+					}
+				}
+				return
+			}
 			f.appends(func(out *column.Vector, i int) {
 				best := f.args[0]
 				for _, arg := range f.args[1:] {

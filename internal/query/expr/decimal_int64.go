@@ -19,10 +19,7 @@ func (ev *Evaluator) tryInt64s(in *column.Batch) *column.Vector {
 	out := ev.frame.out
 	out.Resize(in.Rows)
 	out.Nulls = append(out.Nulls, v.Nulls...)
-	wides := out.Wides
-	for i, x := range v.Ints[:len(wides)] {
-		wides[i] = column.Widen(x)
-	}
+	column.WidenAll(out.Wides, v.Ints)
 	return out
 }
 
@@ -50,12 +47,7 @@ func unscaled(e *Expr, scale int) *Expr {
 
 func narrowWides(f *frame) {
 	f.out.Resize(f.rows)
-	out := f.out.Ints
-	var excess int64
-	for i, x := range f.args[0].Wides[:len(out)] {
-		out[i], excess = int64(x.Lo), excess|(x.Hi^int64(x.Lo)>>63)
-	}
-	if excess != 0 {
+	if !column.NarrowAll(f.out.Ints, f.args[0].Wides) {
 		f.err = ErrOverflow
 	}
 }

@@ -57,6 +57,18 @@ func TestExactArithmeticIsRightOrOverflows(t *testing.T) {
 	}
 }
 
+func TestRoundingAgreesWithRationals(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 300 * *rounds {
+		x := randomExact(r)
+		kept := r.IntN(int(x.Type.Scale) + 1)
+		want, _ := new(big.Rat).SetString(asRatio(x).FloatString(kept))
+		if e, got, err := evalWithConstant(t, "round", x, Int(int64(kept)).Value); err != nil || asRatio(got).Cmp(want) != 0 || got.Check() != nil {
+			t.Fatalf("%s for x = %s: got %v, %v", e, columntest.Texts(x), got, err)
+		}
+	}
+}
+
 func TestConstantsAreComparedAsWritten(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	for range 300 * *rounds {

@@ -29,7 +29,12 @@ func numberFunctions() []function {
 		}},
 		{"sqrt dsqrt", "x", "The square root; NULL if `x` is negative.", ofPositive(simd.Roots, 0)},
 		{"cbrt", "x", "The cube root.", ofDouble(math.Cbrt)},
-		{"pow power dpow fpow", "x, y", "`x` to the power `y`.", ofDoubles(math.Pow)},
+		{"pow power dpow fpow", "x, y", "`x` to the power `y`.", func(s *site) *Expr {
+			if s.coerce(double); s.args[1].Equal(constant(2)(s)) {
+				return s.build(double, implementation{operands: 1, run: func(f *frame) { mapFloats(f, func(x float64) float64 { return x * x }) }})
+			}
+			return ofDoubles(math.Pow)(s)
+		}},
 		{"exp dexp", "x", "e to the power `x`.", ofDouble(math.Exp)},
 		{"ln dlog1", "x", "The natural logarithm; NULL unless `x` is positive.", ofPositive(simd.Logs, math.SmallestNonzeroFloat64)},
 		{"log", "x[, y]", "`ln(x)`, or the logarithm of `y` to base `x`.", func(s *site) *Expr {
@@ -38,8 +43,8 @@ func numberFunctions() []function {
 			}
 			return s.call("/", s.call("log2", s.args[1]), s.call("log2", s.args[0]))
 		}},
-		{"log2", "x", "The logarithm to base 2.", logarithm(math.Log2)},
-		{"log10 dlog10", "x", "The logarithm to base 10.", logarithm(log10)},
+		{"log2", "x", "The logarithm to base 2.", logarithm(2)},
+		{"log10 dlog10", "x", "The logarithm to base 10.", logarithm(10)},
 		{"sin", "x", "The sine.", ofDouble(math.Sin)},
 		{"cos", "x", "The cosine.", ofDouble(math.Cos)},
 		{"tan", "x", "The tangent.", ofDouble(math.Tan)},
@@ -120,22 +125,18 @@ func ofDoubles(op func(x, y float64) float64) binder {
 	}, double)
 }
 
-func logarithm(log func(float64) float64) binder {
-	return ofDouble(func(x float64) float64 {
-		if x == 0 {
-			return math.NaN()
+// logarithm is exact for the powers of its base.
+func logarithm(base float64) binder {
+	factor := 1 / math.Log(base)
+	return ofPositive(func(dst, src []float64) {
+		simd.Logs(dst, src)
+		for i := range dst {
+			dst[i] *= factor
+			if whole := math.RoundToEven(dst[i]); math.Abs(dst[i]-whole) < 1e-12 && math.Pow(base, whole) == src[i] {
+				dst[i] = whole
+			}
 		}
-		return log(x)
-	})
-}
-
-// log10 is exact for powers of ten, as the library's is not.
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if whole := math.Round(y); math.Abs(y-whole) < 1e-12 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return y
+	}, math.SmallestNonzeroFloat64)
 }
 
 func bindAbs(s *site) *Expr {

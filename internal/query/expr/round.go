@@ -20,7 +20,7 @@ const (
 func (r rounding) float(x float64) float64 {
 	switch r {
 	case halfAway:
-		return math.Round(x)
+		return math.Trunc(x + math.Copysign(0.49999999999999994, x)) // As math.Round, without a branch.
 	case halfEven:
 		return math.RoundToEven(x)
 	case downward:
@@ -94,7 +94,7 @@ func roundFloats(f *frame, r rounding) {
 			out[i] = r.float(x)
 		case digits < 0:
 			out[i] = r.float(x/factor) * factor
-		case !(math.Abs(x*factor) < 1<<53) || math.Round(x*factor)/factor == x: // It has no more digits than that.
+		case !(math.Abs(x*factor) < 1<<53) || r >= downward && math.RoundToEven(x*factor)/factor == x: // It has no more digits than that.
 			out[i] = x
 		default:
 			out[i] = r.float(x*factor) / factor
@@ -108,22 +108,7 @@ func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
 	low, high := t.ExactRange()
 	return func(f *frame) {
 		in := f.args[0]
-		if zeros == 0 && len(in.Ints) > 0 && t.Layout() == column.IntLayout {
-			f.out.Resize(f.rows)
-			by := simd.NewDivisor(int64(divisor.Lo))
-			if least, _ := simd.MinMaxInts(in.Ints); least >= 0 && r != halfEven {
-				out, ahead := f.out.Ints[:len(in.Ints)], by.Value/2*bit(r == halfAway)+(by.Value-1)*bit(r == upward)
-				for i, x := range in.Ints {
-					out[i] = x + ahead
-				}
-				by.Quotients(out, out)
-				return
-			}
-			for i, x := range in.Ints {
-				quotient, rest := by.Divide(max(x, -x))
-				sign := x>>63 | 1
-				f.out.Ints[i] = quotient*sign + r.step(sign*bit(rest != 0), 2*rest-by.Value, quotient&1 != 0)
-			}
+		if zeros == 0 && dropped <= column.MaxNarrowPrecision && roundInt64s(f, r, simd.NewDivisor(int64(divisor.Lo))) {
 			return
 		}
 		f.exacts(func(i int) column.Int128 {
@@ -140,4 +125,34 @@ func roundExact(r rounding, dropped int, t column.Type, zeros int) kernel {
 			return result
 		})
 	}
+}
+
+// roundInt64s divides by a power of ten, unless a value is too large for that to be safe in an int64.
+func roundInt64s(f *frame, r rounding, by simd.Divisor) bool {
+	f.numbers = column.Sized(f.numbers, f.rows)
+	values := f.numbers
+	if copy(values, f.args[0].Ints) == 0 && !column.NarrowAll(values, f.args[0].Wides) {
+		return false
+	}
+	switch least, greatest := simd.MinMaxInts(values); {
+	case least < -1<<62 || greatest > 1<<62:
+		return false
+	case least >= 0 && r != halfEven:
+		ahead := by.Value/2*bit(r == halfAway) + (by.Value-1)*bit(r == upward)
+		for i := range values {
+			values[i] += ahead
+		}
+		by.Quotients(values, values)
+	default:
+		for i, x := range values {
+			quotient, rest := by.Divide(max(x, -x))
+			sign := x>>63 | 1
+			values[i] = quotient*sign + r.step(sign*bit(rest != 0), 2*rest-by.Value, quotient&1 != 0)
+		}
+	}
+	f.out.Resize(f.rows)
+	if copy(f.out.Ints, values) == 0 {
+		column.WidenAll(f.out.Wides, values)
+	}
+	return true
 }

@@ -155,7 +155,19 @@ func bindConcatWithSeparator(s *site) *Expr {
 		return s.call("array_join", s.args[1], s.args[0])
 	}
 	s.coerce(text)
-	return s.call("array_join", s.call("array", s.args[1:]...), s.args[0])
+	return s.build(text, implementation{seesNulls: true, cost: costOfCall, run: func(f *frame) {
+		separators := f.args[0]
+		f.addNulls(separators)
+		f.texts(func(dst []byte, i int) []byte {
+			start, separator := len(dst), column.Span{}
+			for _, arg := range f.args[1:] {
+				if !arg.IsNull(i) && len(dst)-start <= column.MaxValueBytes {
+					dst, separator = appendSpan(appendSpan(dst, separators.Data, separator), arg.Data, arg.Spans[i]), separators.Spans[i]
+				}
+			}
+			return dst
+		})
+	}})
 }
 
 func substring(f *frame) {

@@ -95,3 +95,17 @@ func TestExponentialPatternFinishes(t *testing.T) {
 		t.Error("wrong answer")
 	}
 }
+
+func TestAutomatonOutgrowsItsTable(t *testing.T) {
+	r, source := rand.New(rand.NewPCG(1, 1)), `a[ab]{20}\pL$`
+	got, err := NewRegexp([]byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := regexp.MustCompile(source)
+	for range 300 {
+		if text := []byte(randomText(r, 60, "a", "b")); got.Match(text) != want.Match(text) || got.automaton.size > 2*mostTableBytes {
+			t.Fatalf("%q, with a table of %d bytes", text, got.automaton.size)
+		}
+	}
+}

@@ -12,12 +12,14 @@ import (
 
 // Regexp is a regular expression in RE2 syntax, where a dot matches a newline. It serves one goroutine.
 //
-// Most searches are decided in a few steps for each byte, and plain backtracking
-// does those several times faster than the library. The library gets the rest.
+// An automaton says whether there is a match. Plain backtracking says where, several times
+// faster than the library if it needs only a few steps for each byte. The library gets the rest.
 type Regexp struct {
-	library *regexp.Regexp
+	library   *regexp.Regexp
+	automaton *automaton
 	backtracker
 	searcher
+	slow bool
 }
 
 // NewRegexp compiles a regular expression.
@@ -34,6 +36,7 @@ func NewRegexp(source []byte) (*Regexp, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad pattern: %w", err)
 	}
+	r.automaton = newAutomaton(program)
 	r.backtracker, r.searcher = newBacktracker(program, r.Groups()), newSearcher(requiredLiterals(tree))
 	return r, nil
 }
@@ -64,14 +67,24 @@ func (r *Regexp) Narrow(v *column.Vector, mask column.Mask) {
 
 // Match reports whether there is a match anywhere in text.
 func (r *Regexp) Match(text []byte) bool {
-	r.allow(text)
-	found := r.search(text, 0)
-	return found || r.exhausted() && r.library.Match(text)
+	if len(r.prefix) > 0 && !r.automaton.hasContext {
+		text = text[max(0, bytes.Index(text, r.prefix)):]
+	}
+	return r.automaton.match(text)
+}
+
+// mayMatch asks the automaton first, once backtracking has proved slow on some text.
+func (r *Regexp) mayMatch(text []byte) bool {
+	r.slow = r.slow || r.exhausted()
+	return !r.slow || r.Match(text)
 }
 
 // Find returns the start and end of the first match and then of each group, -1
 // for one that took no part, or else nil. They last until the next call.
 func (r *Regexp) Find(text []byte) []int {
+	if !r.mayMatch(text) {
+		return nil
+	}
 	if r.allow(text); r.search(text, 0) {
 		return r.captures
 	}
@@ -83,6 +96,9 @@ func (r *Regexp) Find(text []byte) []int {
 
 // FindAll calls visit with what Find would return for each match in turn.
 func (r *Regexp) FindAll(text []byte, visit func(captures []int)) {
+	if !r.mayMatch(text) {
+		return
+	}
 	r.allow(text)
 	visited, previousEnd := 0, -1
 	for at := 0; at <= len(text) && r.search(text, at); {
