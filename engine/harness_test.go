@@ -36,8 +36,9 @@ type node struct {
 	options Options
 	clock   *atomic.Int64 // Ahead of the real one.
 
-	hookMu sync.RWMutex
-	hook   func(errorfs.Op) error
+	linking sync.Mutex
+	hookMu  sync.RWMutex
+	hook    func(errorfs.Op) error
 }
 
 func newNode(t testing.TB, options Options) *node {
@@ -60,7 +61,7 @@ func (n *node) start(disk *vfs.MemFS) {
 	n.t.Helper()
 	var err error
 	n.disk = disk
-	n.Engine, err = Open(testDir, n.optionsOn(errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	n.Engine, err = Open(testDir, n.optionsOn(errorfs.Wrap(lockedLinks{disk, &n.linking}, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		n.hookMu.RLock()
 		hook := n.hook
 		n.hookMu.RUnlock()
@@ -70,6 +71,18 @@ func (n *node) start(disk *vfs.MemFS) {
 		return hook(op)
 	}))))
 	must(n.t, err)
+}
+
+// lockedLinks keeps Link apart from CrashClone, with which it can deadlock.
+type lockedLinks struct {
+	vfs.FS
+	mu *sync.Mutex
+}
+
+func (fs lockedLinks) Link(from, to string) error {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	return fs.FS.Link(from, to)
 }
 
 // onWrite calls hook before each change to the disk, which fails if that returns an error.
@@ -82,7 +95,9 @@ func (n *node) onWrite(hook func(errorfs.Op) error) {
 // crash loses all that is not synced, and starts again.
 func (n *node) crash() {
 	n.t.Helper()
+	n.linking.Lock()
 	disk := n.disk.CrashClone(vfs.CrashCloneCfg{})
+	n.linking.Unlock()
 	must(n.t, n.Close())
 	n.start(disk)
 }
