@@ -96,11 +96,10 @@ func bestSample(text []byte, options csv.Options, separator string, cut bool) (b
 		if err != nil {
 			return best, err
 		}
-		if options.Separator += " "; separator == "" {
-			// A space after every separator is part of it.
-			if spaced, _ := takeSample(text, options, cut); spaced.width > 1 && spaced.score() >= s.score() && (spaced.width == s.width || spaced.score() > s.score()) {
-				s = spaced
-			}
+		if s.spaced(text) {
+			spaced := options
+			spaced.SkipSpaces = true
+			s, _ = takeSample(text, spaced, cut)
 		}
 		if best.rows == nil || s.score() > best.score() || s.score() == best.score() && s.width > best.width && s.headed() {
 			best = s
@@ -135,6 +134,16 @@ func (s sample) score() int {
 		return 0
 	}
 	return s.fitting
+}
+
+// spaced reports whether the table's first row has a space after each separator, as typed lists do.
+func (s sample) spaced(text []byte) bool {
+	if len(s.rows) == 0 {
+		return false
+	}
+	first := s.rows[s.titleRows()]
+	return filled(first.Fields[1:]) > 0 && bytes.Contains(text[first.Start:first.End], []byte(s.options.Separator+" ")) &&
+		!slices.ContainsFunc(first.Fields[1:], func(f string) bool { return f != "" && f[0] != ' ' })
 }
 
 func (s sample) headed() bool { return len(s.rows) > 0 && allWords(s.rows[s.titleRows()].Fields) }

@@ -99,6 +99,7 @@ func TestUntidyFilesGiveTheSameTable(t *testing.T) {
 	f.gives(rows, replace("id,name,day,amount,zip\n", ""))
 	f.gives("1\tNULL\n2\t5", "a,b\n1,NA\n2,5", "--null", "NA")
 	f.gives("1\t2.5", "a;b\n1;2,5\nbad", "--max-filter-ratio", "0.5")
+	f.gives("x, y\t\nz\tw", "a, b\n\"x, y\",\nz, w")
 	f.gives("NO\t1\t2", "country,2019,2020\nNO,1,2")
 	f.gives("1\t2\t3", "a,A,\n1,2,3")
 	f.gives("1\t2\t[\"x\"]\t{\"n\":1}", `{"a":1,"A":2,"my\ttags":["x"],"o":{"n": 1}}`)

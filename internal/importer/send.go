@@ -120,7 +120,7 @@ func (im *importer) newTidier(f *file) *tidier {
 		return nil
 	}
 	t := &tidier{importer: im, file: f, respelled: new(column.Batch)}
-	needed := len(im.Null) > 0 || f.footerLine > 0
+	needed := len(im.Null) > 0 || f.footerLine > 0 || f.spec.CSV.SkipSpaces
 	for _, field := range f.fields {
 		var respell func(dst, text []byte) []byte
 		if field.column != "" {

@@ -139,7 +139,7 @@ func (l *layout) match(fields []column.Field, matching Matching) ([]column.Field
 				return nil, fmt.Errorf("two fields of the input are named %s", f.Name)
 			}
 		case matching == ByHeader:
-			return nil, fmt.Errorf("the header names %s, which is not a column of the table; to name the fields by position, set columns",
+			return nil, fmt.Errorf("the header names %s, which is not a column of the table; check column_separator, or name the fields by position in columns",
 				column.Quote([]byte(f.Name)))
 		default:
 			named[i].Name = ""

@@ -54,6 +54,9 @@ func TestRead(t *testing.T) {
 	f(Options{Separator: ",", TrimQuotes: true}, `"a","",",b"`, `1: "a" "" "\"" "b\""`)
 	f(Options{Separator: "||", LineEnd: "##", Enclose: '\''}, "a|b|||'c##'##'||d###||", `1: "a|b" "|'c"`, `2: "##" "d"`, `4: "#" ""`)
 	f(Options{Separator: "\xa7"}, "é\xa7b\na§b", `1: "é" "b"`, "2: error: the row is not valid UTF-8")
+	f(Options{Separator: ",", Enclose: '"', SkipSpaces: true}, "a,  \"b,\n\"\n \\N,", `1: "a" "b,\n"`, `3: NULL ""`)
+	f(Options{HeaderRows: 1, Fields: 1}, "a\r1\r", "fatal: line 1: the lines do not end with")
+	f(Options{SkipLines: 1, LineEnd: "\r\n"}, "a\n1\n", "fatal: the lines do not end with")
 	f(Options{Separator: "|", LineEnd: "|\n"}, "a|b|\nc||\n", `1: "a" "b"`, `2: "c" ""`)
 	f(Options{Separator: ",", Enclose: '"', SkipLines: 2, HeaderRows: 2}, "\"title\n\n\"a\nb\",c\nint,int\n1,2\n", `6: "1" "2"`)
 	f(Options{Separator: ",", Enclose: '"', SkipEmptyRows: true}, ",\n1,\n , ,\r\n\"\",\"\"\n\"\"\"\",\n", `2: "1" ""`, `5: "\"" ""`)
@@ -99,6 +102,7 @@ var dialects = []Options{
 	{Separator: ",,", LineEnd: "\r\n", Enclose: '"', Escape: '\\'},
 	{Separator: ",", TrimQuotes: true, SkipLines: 1, HeaderRows: 1},
 	{Separator: ",", RefuseQuotes: true},
+	{Separator: ",", Enclose: '"', SkipSpaces: true},
 }
 
 func randomText(random *rand.Rand, n int) string {

@@ -23,6 +23,8 @@ type Options struct {
 	// RefuseQuotes fails the input if a field starts with a double quote: nobody said what that means.
 	RefuseQuotes bool
 
+	// SkipSpaces drops the spaces that a field starts with, before its quote too.
+	SkipSpaces bool
 	// SkipEmptyRows treats a row of empty fields, which is how a spreadsheet saves a blank one, as a blank line.
 	SkipEmptyRows bool
 
@@ -47,6 +49,7 @@ func (o Options) withDefaults() (Options, error) {
 	if strings.Contains(o.Separator, o.LineEnd) {
 		return o, errors.New("column_separator and line_delimiter cannot be told apart")
 	}
+	o.SkipSpaces = o.SkipSpaces && o.Separator[0] != ' ' && o.LineEnd[0] != ' '
 	for _, c := range []byte{o.Enclose, o.Escape} {
 		if c != 0 && strings.IndexByte(o.Separator+o.LineEnd, c) >= 0 {
 			return o, errors.New("enclose and escape must not occur in column_separator or line_delimiter")

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -117,6 +118,9 @@ func (d *decoder) firstRow(consume bool) ([]string, error) {
 		s.reset(d.Data, s.meaningful())
 		for d.offset < d.Size {
 			row, err := s.row(d.offset)
+			if consume {
+				err = cmp.Or(d.reader.cutter.CheckLineEnds(d.Data[row.Start:row.End]), err)
+			}
 			if err != nil {
 				return nil, format.RowError{Origin: d.Origin(row.Start), Err: err}
 			}
@@ -153,7 +157,7 @@ func (d *decoder) Next() (*format.Batch, error) {
 // row adds the next row to the batch, or rejects it. Its error is one that leaves the rest of the input in doubt.
 func (d *decoder) row() error {
 	s := &d.scanner
-	simple := len(s.Separator) == 1 && s.Separator[0] != s.LineEnd[0] && !s.TrimQuotes
+	simple := len(s.Separator) == 1 && s.Separator[0] != s.LineEnd[0] && !s.TrimQuotes && !s.SkipSpaces
 	start, count := d.offset, 0
 	var problem error
 	for f := (field{after: start}); !f.endsRow; count++ {

@@ -54,6 +54,9 @@ func (s *scanner) has(at int, delimiter string) bool {
 
 // field scans the field that starts at an offset.
 func (s *scanner) field(f *field, start int) {
+	for s.SkipSpaces && start < len(s.data) && s.data[start] == ' ' {
+		start++
+	}
 	*f = field{start: start}
 	plain := start // Where the text outside quotes starts.
 	if start < len(s.data) {
@@ -171,7 +174,7 @@ func (s *scanner) empty(at, end int) bool {
 
 // wholeRows returns how many bytes of data, which starts with a row, are whole rows.
 func (s *scanner) wholeRows(data []byte) int {
-	if len(s.Separator) > 1 || len(s.LineEnd) > 1 {
+	if len(s.Separator) > 1 || len(s.LineEnd) > 1 || s.SkipSpaces {
 		return s.wholeRowsByField(data)
 	}
 	lineEnd := s.LineEnd[0]
@@ -200,7 +203,7 @@ func (s *scanner) wholeRows(data []byte) int {
 	return bytes.LastIndexByte(data[:end], lineEnd) + 1
 }
 
-// wholeRowsByField serves delimiters of several bytes, which cannot be recognised backwards.
+// wholeRowsByField serves the dialects in which the byte before a quote does not tell whether it starts a field.
 func (s *scanner) wholeRowsByField(data []byte) int {
 	s.reset(data, s.meaningful())
 	var f field

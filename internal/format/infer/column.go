@@ -65,7 +65,9 @@ func (c *Column) Add(text []byte, where func() string) {
 	c.values++
 	if value := bytes.TrimSpace(text); !c.addNumber(value, where) && !c.addTime(value, where) && !c.addBoolean(value) {
 		c.misfits++
-		c.misfit.keep(text, where)
+		if _, rest := cutDigits(text); len(rest) > 0 { // A code such as 00501 is no surprise.
+			c.misfit.keep(text, where)
+		}
 	}
 }
 
@@ -131,7 +133,7 @@ func (c *Column) Type() column.Type {
 
 // Misfit returns a value that makes text of a column in which most values are something else.
 func (c *Column) Misfit() (Example, bool) {
-	return c.misfit, c.Want == column.Null && c.misfits > 0 && 2*c.misfits <= c.values
+	return c.misfit, c.Want == column.Null && c.misfit.Value != "" && 2*c.misfits <= c.values
 }
 
 // Respeller returns a function that appends a value as column's parsers read it, or nil if they

@@ -31,11 +31,13 @@ var (
 
 // Settle decides the conventions that are not given, from the values that only one of them can
 // read, in any column. Between commas, a decimal comma is never assumed: 1,2 may be a list.
+// For the same reason, 100,200 is a number only beside others that have their thousands marked.
 func Settle(columns []*Column, given Conventions, commaSeparated bool) error {
-	var points, commas, dayFirsts, monthFirsts bool
+	var points, grouped, commas, dayFirsts, monthFirsts bool
 	for _, c := range columns {
 		if c.numeric() {
 			points = points || c.point.count > c.comma.count
+			grouped = grouped || c.point.count > c.comma.count && c.point.respelled
 			commas = commas || c.comma.count > c.point.count && c.hasComma
 		}
 		order := c.ownOrder()
@@ -44,6 +46,9 @@ func Settle(columns []*Column, given Conventions, commaSeparated bool) error {
 	found := given
 	if commas && !points && !commaSeparated {
 		found.Decimal = cmp.Or(given.Decimal, ',')
+	}
+	if grouped && !commas {
+		found.Decimal = cmp.Or(given.Decimal, '.')
 	}
 	if dayFirsts != monthFirsts && given.DateOrder == "" {
 		if found.DateOrder = MonthFirst; dayFirsts {

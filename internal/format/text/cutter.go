@@ -117,9 +117,20 @@ func (c *Cutter) SkipLines(p *Piece, n int) error {
 		}
 		rest := p.Data
 		for ; n > 0 && len(rest) > 0; n-- {
+			if err := c.CheckLineEnds(rest); err != nil {
+				return err
+			}
 			_, rest, _ = bytes.Cut(rest, c.lineEnd)
 		}
 		c.Unread(p, p.Size-len(rest))
+	}
+	return nil
+}
+
+// CheckLineEnds refuses to skip the rest of the input as one line when it is really many, of another ending.
+func (c *Cutter) CheckLineEnds(rest []byte) error {
+	if !bytes.Contains(rest, c.lineEnd) && bytes.ContainsAny(bytes.TrimRight(rest, "\r\n"), "\r\n") {
+		return fmt.Errorf("the lines do not end with %q; set line_delimiter", c.lineEnd)
 	}
 	return nil
 }
