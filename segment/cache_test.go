@@ -93,6 +93,18 @@ func TestNoFillLeavesTheCacheAlone(t *testing.T) {
 	}
 }
 
+func TestMergeReadsLittleMoreThanItsBlock(t *testing.T) {
+	c, file := openLogs(t, nil)
+	c.NoFill = true
+	c.Seek(3)
+	for col, want := range logs().Columns {
+		sameRows(t, must(c.Read(col, nil)), want.Slice(3*column.BlockRows, 4*column.BlockRows))
+	}
+	if read := file.bytes.Load(); read > c.reader.size/5 {
+		t.Errorf("read %d of %d bytes for a tenth of the rows", read, c.reader.size)
+	}
+}
+
 func TestDecodedTextAndDictionariesAreShared(t *testing.T) {
 	c, _ := openLogs(t, cacheOf(1<<30))
 	if first := scan(c, sessionColumn).Dict; first == nil || scan(c, sessionColumn).Dict != first {

@@ -22,8 +22,7 @@ type Cursor struct {
 
 	decoder      encoding.Decoder
 	buffer       []byte
-	entry        column.Vector
-	entryRow     [1]uint32
+	lookup       entryLookup
 	picked       []uint32
 	matches      column.Mask
 	prefetcher   rowPrefetcher
@@ -43,7 +42,7 @@ type streamCursor struct {
 	vector     column.Vector // Its buffers are the cursor's own. It has no children.
 	dictionary *column.Dictionary
 	blocks     window
-	entries    window
+	entries    []window // One for each page of the dictionary.
 	parts      *nestedParts
 }
 
@@ -51,11 +50,12 @@ type streamCursor struct {
 type window struct {
 	first int
 	pages []*encoding.Page
+	taken int // Pages read since the last clear.
 }
 
 func (w *window) clear() {
 	clear(w.pages)
-	w.pages = w.pages[:0]
+	w.pages, w.taken = w.pages[:0], 0
 }
 
 // Bind points the cursor at a segment, keeping its buffers. Column i is ids[i], in the type it was written with.
@@ -67,7 +67,7 @@ func (c *Cursor) Bind(r *Reader, ids []column.ID) {
 		for i := range c.columns {
 			c.columns[i].forget()
 		}
-		c.entry.Reset()
+		c.lookup.text.Reset()
 	}
 	c.reader, c.ids, c.chunk, c.block, c.rows = r, append(c.ids[:0], ids...), 0, 0, 0
 	c.visit++
@@ -163,7 +163,9 @@ func (sc *streamCursor) forget() {
 	sc.vector.Reset()
 	sc.dictionary = nil
 	sc.blocks.clear()
-	sc.entries.clear()
+	for i := range sc.entries {
+		sc.entries[i].clear()
+	}
 	if sc.parts != nil {
 		sc.parts.forget()
 	}
@@ -191,19 +193,22 @@ func (c *Cursor) page(s *stream, w *window, number, end int, scan bool) (*encodi
 		c.hits++
 		return page, nil
 	}
-	last := number + 1
-	if scan || len(w.pages) > 0 && number == w.first+len(w.pages) {
+	last, sequential := number+1, len(w.pages) > 0 && number == w.first+len(w.pages)
+	if c.NoFill { // A merge may want only a block or two, so it reads ahead in step with what it has used.
+		end = min(end, number+w.taken/2+1)
+	}
+	if sequential || scan && !c.NoFill {
 		limit := s.pages[number].at.offset + int64(min(maxReadAhead, totalReadAhead/len(c.ids)))
 		for last < end && s.pages[last].at.end() <= limit && s.pages[last].cached.value.Load() == nil {
 			last++
 		}
 	}
-	w.clear()
+	clear(w.pages)
 	var err error
-	if w.pages, err = c.reader.loadPages(w.pages, s, number, last, c.filling(), &c.buffer); err != nil {
+	if w.pages, err = c.reader.loadPages(w.pages[:0], s, number, last, c.filling(), &c.buffer); err != nil {
 		return nil, err
 	}
-	w.first = number
+	w.first, w.taken = number, w.taken+len(w.pages)
 	c.misses += int64(len(w.pages))
 	return w.pages[0], nil
 }
