@@ -52,7 +52,7 @@ func unquote(t token) string {
 func Redact(text string) string {
 	lower := strings.ToLower(text)
 	sensitive := false
-	for _, word := range [...]string{"identified", "password", "secret", "token", "_key", ".key", "jaas"} {
+	for _, word := range [...]string{"identified", "password", "secret", "token", "_key", ".key", "jaas", `"url"`, "'url'"} {
 		sensitive = sensitive || strings.Contains(lower, word)
 	}
 	if !sensitive {
