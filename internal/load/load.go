@@ -80,6 +80,7 @@ type Load struct {
 	mu      sync.Mutex
 	senders []*engine.Sender
 	idle    []*engine.Sender // Those whose input has ended.
+	writing []*mapper        // Those of its Writers.
 }
 
 // Begin starts a load, which the caller must end with Commit or Abort. A label in use gives an *engine.LabelError.
@@ -166,6 +167,9 @@ func (l *Load) Commit(ctx context.Context, records ...meta.Record) error {
 		return err
 	}
 	if result, ld := l.Result(), l.loader; l.end(slog.LevelDebug, "load committed", nil) {
+		for _, m := range l.writing {
+			m.release()
+		}
 		ld.committed.Add(1)
 		ld.rows.Add(result.Loaded)
 		ld.filteredRows.Add(result.Filtered)

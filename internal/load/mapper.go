@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -14,6 +15,8 @@ var (
 	errNull      = errors.New("it is NOT NULL, but the value is NULL or missing")
 	errNullEmpty = errors.New("it is NOT NULL, but the value is NULL or empty")
 )
+
+const maxPooledRows = 2048
 
 // mapper follows a recipe for one goroutine.
 type mapper struct {
@@ -35,6 +38,7 @@ type mapper struct {
 
 // step makes one column.
 type step struct {
+	from, to  column.Type
 	value     *evaluator // Nil if the column is a field as it is.
 	converter *column.Converter
 	cutter    *column.Converter // For text that is too long in a lenient load.
@@ -48,30 +52,48 @@ type badRow struct {
 	err error
 }
 
+// mappers keeps converters from load to load. Most loads are like the last, and making
+// them would take a small one longer than converting its rows.
+var mappers = sync.Pool{New: func() any { return new(mapper) }}
+
 func newMapper(r *recipe) (*mapper, error) {
-	m := &mapper{
-		recipe: r, steps: make([]step, len(r.targets)),
-		preceding: newEvaluator(r.preceding), where: newEvaluator(r.where), delete: newEvaluator(r.delete),
+	m := mappers.Get().(*mapper)
+	if m.recipe == nil || m.options != r.options || m.lenient != r.lenient || len(m.steps) != len(r.targets) {
+		m.steps = make([]step, len(r.targets))
 	}
-	m.wide.Columns = make([]*column.Vector, len(r.fields)+len(r.targets))
+	m.recipe, m.kept = r, nil
+	m.preceding, m.where, m.delete = newEvaluator(r.preceding), newEvaluator(r.where), newEvaluator(r.delete)
+	m.wide.Columns = column.Sized(m.wide.Columns, len(r.fields)+len(r.targets))
 	m.columns.Columns = m.wide.Columns[len(r.fields):]
-	for i, t := range r.targets {
-		s := &m.steps[i]
-		if t.value.Form != expr.ColumnForm {
+	for i := range r.targets {
+		t, s := &r.targets[i], &m.steps[i]
+		if s.converter == nil || !s.from.Equal(t.value.Type) || !s.to.Equal(t.Type) {
+			if err := s.prepare(t.value.Type, t.Type, r); err != nil {
+				return nil, fmt.Errorf("column %s: %w", t.Name, err)
+			}
+		}
+		if s.value = nil; t.value.Form != expr.ColumnForm {
 			s.value = newEvaluator(t.value)
-		}
-		s.timed = holdsTimes(t.value.Type)
-		var err error
-		if s.converter, err = column.NewConverter(t.value.Type, t.Type, r.options); err != nil {
-			return nil, fmt.Errorf("column %s: %w", t.Name, err)
-		}
-		if r.lenient && t.Type.Kind.IsText() {
-			options := r.options
-			options.CutText = true
-			s.cutter, _ = column.NewConverter(t.value.Type, t.Type, options)
 		}
 	}
 	return m, nil
+}
+
+func (s *step) prepare(from, to column.Type, r *recipe) (err error) {
+	*s = step{from: from, to: to, timed: holdsTimes(from)}
+	options := r.options
+	if s.converter, err = column.NewConverter(from, to, options); err == nil && r.lenient && to.Kind.IsText() {
+		options.CutText = true
+		s.cutter, err = column.NewConverter(from, to, options)
+	}
+	return err
+}
+
+// release ends the use of m. One that has held large batches is not worth what it keeps alive.
+func (m *mapper) release() {
+	if cap(m.live) <= maxPooledRows/64 {
+		mappers.Put(m)
+	}
 }
 
 // apply returns the rows to write, and leaves in m what became of the others.

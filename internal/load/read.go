@@ -128,6 +128,9 @@ func (r *reading) work(ctx context.Context) {
 		if w.sender != nil {
 			r.load.returnSender(w.sender)
 		}
+		if w.mapper != nil {
+			w.mapper.release()
+		}
 	}()
 	ready := func() { r.await(piece) }
 	visit := func(b *format.Batch, _ format.Decoder) error {

@@ -71,6 +71,9 @@ func (l *Load) NewWriter(fields []column.Field, matching Matching) (*Writer, err
 	if err != nil {
 		return nil, err
 	}
+	l.mu.Lock()
+	l.writing = append(l.writing, m)
+	l.mu.Unlock()
 	return &Writer{worker: worker{load: l, mapper: m, sender: l.takeSender()}, fields: r.fields}, nil
 }
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
-	"github.com/doric-db/doric/internal/format/formattest"
+	"github.com/doric-db/doric/internal/format/text/texttest"
 )
 
 var rfc4180 = Options{Separator: ",", Enclose: '"'}
@@ -25,7 +25,7 @@ func dump(source io.Reader, options Options) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return formattest.Dump(r)
+	return texttest.Dump(r)
 }
 
 func TestRead(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
-	"github.com/doric-db/doric/internal/format/formattest"
+	"github.com/doric-db/doric/internal/format/text/texttest"
 )
 
 // ab wants a as text and b as JSON.
@@ -26,7 +26,7 @@ func dump(source io.Reader, options Options) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return formattest.Dump(r)
+	return texttest.Dump(r)
 }
 
 func TestRead(t *testing.T) {
@@ -105,7 +105,7 @@ func FuzzRead(f *testing.F) {
 			whole, wholeErr := dump(strings.NewReader(text), options)
 			options.PieceBytes = int(size) + 1
 			cut, cutErr := dump(strings.NewReader(text), options)
-			if (wholeErr == nil) != (cutErr == nil) || wholeErr == nil && !slices.Equal(formattest.Unordered(whole), formattest.Unordered(cut)) {
+			if (wholeErr == nil) != (cutErr == nil) || wholeErr == nil && !slices.Equal(texttest.Unordered(whole), texttest.Unordered(cut)) {
 				t.Fatalf("%+v:\nwhole %q, %v\n  cut %q, %v", options, whole, wholeErr, cut, cutErr)
 			}
 		}
