@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -46,5 +47,5 @@ func (i *inspectCommand) Run() error {
 		out.printf("%d\t%s\t%d\t%s\t%.1f\t%s\t%s\t%s\n", c.ID, printable(c.Type.String()), reader.Stats(c.ID).Nulls, size(c.Bytes),
 			8*float64(c.Bytes)/float64(max(1, reader.Rows())), size(c.Dictionary), size(c.BloomBytes), strings.Join(encodings, ", "))
 	}
-	return out.Flush()
+	return errors.Join(out.Flush(), reader.Verify())
 }
