@@ -105,6 +105,7 @@ type columnEncoder struct {
 	values   []uint64 // Words, so that any type is aligned in them.
 	offsets  []int32
 	text     []byte
+	spans    []column.Span
 	nulls    []bool
 	rows     []uint32
 	gathered *column.Vector
@@ -232,34 +233,20 @@ func (e *columnEncoder) printWides(v *column.Vector) {
 	}
 }
 
-// stride is how many bytes packBytes moves at once. Copying too many is cheaper than calling memmove.
-const stride = 32
-
 // packBytes lays the values end to end.
 func (e *columnEncoder) packBytes(v *column.Vector) error {
 	v = v.Uncoded(e.gathered)
-	spans, data := v.Spans, v.Data
-	e.offsets = column.Sized(e.offsets, len(spans)+1)
-	ends, size := e.offsets[1:][:len(spans)], 0
-	for i, s := range spans {
+	e.offsets = column.Sized(e.offsets, len(v.Spans)+1)
+	ends, size := e.offsets[1:][:len(v.Spans)], 0
+	for i, s := range v.Spans {
 		size += s.Len()
 		ends[i] = int32(size)
 	}
 	if e.offsets[0] = 0; size > math.MaxInt32 {
 		return errTooLarge
 	}
-	text, at := column.Sized(e.text, size+2*stride), 0
-	for _, s := range spans {
-		from := int(s.Start)
-		if s.Len() <= 2*stride && from+2*stride <= len(data) {
-			src, dst := (*[2][stride]byte)(unsafe.Pointer(&data[from])), (*[2][stride]byte)(unsafe.Pointer(&text[at]))
-			dst[0], dst[1] = src[0], src[1]
-		} else {
-			copy(text[at:], data[from:s.End])
-		}
-		at += s.Len()
-	}
-	e.text = text[:size]
+	e.spans, e.text = append(e.spans[:0], v.Spans...), column.Sized(e.text, size)
+	simd.Join(e.text[:cap(e.text)], 0, v.Data, e.spans)
 	return nil
 }
 
