@@ -2,6 +2,7 @@ package load
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,15 +22,22 @@ type Input struct {
 	Matching Matching
 	// EmptyIsNull makes empty text NULL in a column that is not text.
 	EmptyIsNull bool
+
+	layout *layout // Nil for the load's own.
 }
 
 // Open returns the Input that reads source as spec describes it. The caller closes its Reader.
 func (l *Load) Open(source io.Reader, spec input.Spec) (Input, error) {
-	in, want := Input{Matching: ByName}, l.layout.fields
+	return l.layout.open(source, spec, listsFields(l.spec.Columns))
+}
+
+// open matches a CSV header by name unless the user has listed the fields.
+func (l *layout) open(source io.Reader, spec input.Spec, listed bool) (Input, error) {
+	in, want := Input{Matching: ByName, layout: l}, l.fields
 	switch spec.Format {
 	case input.CSV:
 		in.Matching, in.EmptyIsNull = ByPosition, true
-		if spec.CSV.HeaderRows > 0 && (len(l.spec.Columns) == 0 || len(want) == 0) {
+		if spec.CSV.HeaderRows > 0 && !listed {
 			in.Matching, want = ByHeader, nil
 		}
 	case input.JSON:
@@ -72,7 +80,7 @@ func (l *Load) Read(ctx context.Context, in Input) error {
 	}
 	r := &reading{load: l, Input: in, ordered: l.txn.Ordered()}
 	r.written.L = &r.mu
-	if r.recipe, r.err = l.layout.plan(fields, in.Matching, in.EmptyIsNull); r.err == nil {
+	if r.recipe, r.err = cmp.Or(in.layout, l.layout).plan(fields, in.Matching, in.EmptyIsNull); r.err == nil {
 		r.err = in.Reader.Select(format.Selection{Fields: r.recipe.fields})
 	}
 	if r.err == nil {

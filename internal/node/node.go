@@ -17,6 +17,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/engine"
+	"github.com/doric-db/doric/filecache/objstore"
 	"github.com/doric-db/doric/internal/auth"
 	"github.com/doric-db/doric/internal/config"
 	"github.com/doric-db/doric/internal/load"
@@ -49,6 +50,7 @@ type Node struct {
 	options                       Options
 	memory                        memory
 	metrics                       metrics.Registry
+	objects                       objstore.Counters // Of the buckets that statements and bulk loads open.
 	httpFront, mysql, flightFront *front
 	failed                        chan error
 	stops                         []func() error
@@ -138,10 +140,16 @@ func (n *Node) openUsers() (err error) {
 func (n *Node) startSessions() (err error) {
 	c := n.options.Config
 	n.Loader = load.New(load.Options{Logger: n.options.Logger})
+	jobs, err := n.startBulkLoads()
+	if err != nil {
+		return err
+	}
 	n.Sessions, err = session.NewService(session.Options{
 		Engine:              n.Engine,
 		Loader:              n.Loader,
 		Users:               n.Users,
+		Bulk:                jobs,
+		Objects:             &n.objects,
 		Exec:                exec.Options{Memory: n.memory.queries, FS: vfs.Default, SpillDir: n.tempDir()},
 		UserFiles:           config.UserFiles.In(c),
 		Version:             n.options.Version,

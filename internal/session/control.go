@@ -26,6 +26,9 @@ func (x *statement) kill(k *sql.Kill) error {
 			return nil
 		}
 	}
+	if killed, err := x.killBulkLoad(k.QueryID); killed || err != nil {
+		return err
+	}
 	return fmt.Errorf("%w %s", ErrNoConnection, cmp.Or(k.QueryID, fmt.Sprint(k.Connection)))
 }
 

@@ -83,6 +83,10 @@ func (x *statement) execute(params int) error {
 		return x.compact(s)
 	case *sql.Drop:
 		return x.drop(s)
+	case *sql.Load:
+		return x.bulkLoad(s)
+	case *sql.CancelLoad:
+		return x.cancelLoad(s)
 	case *sql.Use:
 		return x.session.Use(s.Database)
 	case *sql.Set:

@@ -17,14 +17,40 @@ import (
 func (x *statement) TableFunction(f *sql.TableFunction) (plan.Relation, error) { return x.files(f) }
 
 func (x *statement) files(f *sql.TableFunction) (*fileset.Set, error) {
-	if f.Name != "local" {
+	if f.Name != "local" && f.Name != "s3" {
 		return nil, fmt.Errorf("table function %s() is %w", f.Name, sql.ErrUnsupported)
 	}
 	if err := x.user.Require(auth.Admin); err != nil {
 		return nil, err
 	}
 	options := fileset.Options{Properties: f.Properties, Zone: x.env.Zone, TempDir: x.Exec.SpillDir}
-	return fileset.Local(x.ctx, fileset.Folder(x.UserFiles), options)
+	if f.Name == "local" {
+		return fileset.Local(x.ctx, fileset.Folder(x.UserFiles), options)
+	}
+	if f.Properties["uri"] == "" {
+		return nil, errors.New("s3() needs the property uri")
+	}
+	bucket, pattern, others, err := x.openS3(f.Properties["uri"], f.Properties)
+	if err != nil {
+		return nil, err
+	}
+	delete(others, "uri")
+	options.Properties = others
+	return fileset.New(x.ctx, bucket, pattern, options)
+}
+
+// openS3 returns the bucket of a URI, open until the statement ends, the rest of the URI, and the properties that are not S3's.
+func (x *statement) openS3(uri string, properties map[string]string) (_ *fileset.S3, name string, others map[string]string, _ error) {
+	at, others, err := fileset.ParseS3(uri, properties)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	bucket, err := fileset.OpenS3(at.Config, x.Objects)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	x.cleanups = append(x.cleanups, bucket.Close)
+	return bucket, at.Name, others, nil
 }
 
 func (x *statement) describeFunction(f *sql.TableFunction) error {
@@ -40,25 +66,29 @@ func (x *statement) describeFunction(f *sql.TableFunction) error {
 	return x.sendListing(l)
 }
 
-// destination returns where the files of a URL go, and the start of their names there.
-func (x *statement) destination(url string) (fileset.Destination, string, error) {
-	if !strings.HasPrefix(url, "file://") {
-		return nil, "", fmt.Errorf("INTO OUTFILE to anything but file:// is %w", sql.ErrUnsupported)
+// destination returns where the files go, the start of their names there, and the properties of their format.
+func (x *statement) destination(o *sql.Outfile) (fileset.Destination, string, map[string]string, error) {
+	switch scheme, _, _ := strings.Cut(o.Path, "://"); scheme {
+	case "s3":
+		return x.openS3(o.Path, o.Properties)
+	case "file":
+		folder := fileset.Folder(x.UserFiles)
+		prefix, err := folder.Name(o.Path)
+		return folder, prefix, o.Properties, err
+	default:
+		return nil, "", nil, fmt.Errorf("INTO OUTFILE to anything but file:// or s3:// is %w", sql.ErrUnsupported)
 	}
-	folder := fileset.Folder(x.UserFiles)
-	prefix, err := folder.Name(url)
-	return folder, prefix, err
 }
 
 func (x *statement) writeOutfile(o *sql.Outfile, bound *plan.Query) (err error) {
 	if err := x.user.Require(auth.Admin); err != nil {
 		return err
 	}
-	destination, prefix, err := x.destination(o.Path)
+	destination, prefix, properties, err := x.destination(o)
 	if err != nil {
 		return err
 	}
-	export, err := fileset.NewExport(x.ctx, destination, prefix, o.Format, o.Properties, bound.Fields)
+	export, err := fileset.NewExport(x.ctx, destination, prefix, o.Format, properties, bound.Fields)
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,10 @@ import (
 	"time"
 
 	"github.com/doric-db/doric/engine"
+	"github.com/doric-db/doric/filecache/objstore"
 	"github.com/doric-db/doric/internal/auth"
 	"github.com/doric-db/doric/internal/load"
+	"github.com/doric-db/doric/internal/load/bulk"
 	"github.com/doric-db/doric/internal/query/exec"
 	"github.com/doric-db/doric/internal/session/system"
 	"github.com/doric-db/doric/internal/session/variables"
@@ -25,12 +27,15 @@ import (
 // Ports says where a node listens.
 type Ports = system.Ports
 
-// Options configures a Service. Engine, Loader and Users are required.
+// Options configures a Service. Engine, Loader, Users, Bulk and Objects are required.
 type Options struct {
 	Engine *engine.Engine
 	Loader *load.Loader
 	Users  *auth.Users
 	Exec   exec.Options
+	// Bulk runs LOAD LABEL, and Objects counts the use of the buckets that statements name.
+	Bulk    *bulk.Manager
+	Objects *objstore.Counters
 	// UserFiles is the only directory whose files SQL may touch (user_files_secure_path), or empty for none.
 	UserFiles string
 	Version   string

@@ -24,6 +24,9 @@ func (x *statement) view() *system.View {
 }
 
 func (x *statement) show(s *sql.Show) error {
+	if s.Topic == sql.ShowLoad {
+		return x.showLoad(s)
+	}
 	l, err := x.view().Show(s, x.database)
 	if err != nil {
 		return err

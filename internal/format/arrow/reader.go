@@ -145,6 +145,7 @@ func (r *reader) readDictionary(header table, body []byte) error {
 	d.values.AppendRange(added, 0, added.Len())
 	if f.Type.Layout() == column.BytesLayout && len(d.values.Nulls) == 0 {
 		d.shared = column.NewDictionary(d.values)
+		d.shared.Lasting = true
 	}
 	r.dictionaries = maps.Clone(r.dictionaries)
 	r.dictionaries[id] = d

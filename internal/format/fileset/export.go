@@ -66,7 +66,7 @@ func NewExport(ctx context.Context, to Destination, prefix, formatName string, p
 	if e.maxFileBytes, err = parseFileSize(property("max_file_size")); err != nil {
 		return nil, err
 	}
-	return e, refuseAny(unknown)
+	return e, RefuseAny(unknown)
 }
 
 func (e *Export) chooseFormat(name string, property input.Properties, fields []column.Field) error {
@@ -131,7 +131,7 @@ func (e *Export) nextFile() error {
 	if err != nil {
 		return err
 	}
-	e.names, e.file = append(e.names, name), &countingFile{WriteCloser: file}
+	e.names, e.file = append(e.names, name), &countingFile{Upload: file}
 	e.buffer.Reset(e.file)
 	e.writer, err = e.newWriter(e.buffer)
 	return err
@@ -141,9 +141,12 @@ func (e *Export) finishFile() error {
 	if e.file == nil {
 		return nil
 	}
-	err := errors.Join(e.writer.Close(), e.buffer.Flush(), e.file.Close())
-	e.result.Files, e.result.Bytes, e.file = len(e.names), e.result.Bytes+e.file.size, nil
-	return err
+	if err := cmp.Or(e.writer.Close(), e.buffer.Flush()); err != nil {
+		return err
+	}
+	file := e.file
+	e.result.Files, e.result.Bytes, e.file = len(e.names), e.result.Bytes+file.size, nil
+	return file.Close()
 }
 
 // Commit completes the files. A result with no row gives one file with none.
@@ -163,7 +166,7 @@ func (e *Export) Commit() (Exported, error) {
 // Abort removes the files. After Commit it does nothing.
 func (e *Export) Abort() (err error) {
 	if e.file != nil {
-		_ = e.file.Close() // It is about to go.
+		e.file.Abort()
 	}
 	for _, name := range e.names {
 		err = errors.Join(err, e.to.Remove(context.WithoutCancel(e.ctx), name))
@@ -173,12 +176,12 @@ func (e *Export) Abort() (err error) {
 }
 
 type countingFile struct {
-	io.WriteCloser
+	Upload
 	size int64
 }
 
 func (f *countingFile) Write(p []byte) (int, error) {
-	n, err := f.WriteCloser.Write(p)
+	n, err := f.Upload.Write(p)
 	f.size += int64(n)
 	return n, err
 }

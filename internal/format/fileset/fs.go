@@ -37,9 +37,14 @@ type File interface {
 
 // Destination is where files are written.
 type Destination interface {
-	// Create starts a new file, which is complete and durable once it is closed.
-	Create(ctx context.Context, name string) (io.WriteCloser, error)
+	Create(ctx context.Context, name string) (Upload, error)
 	Remove(ctx context.Context, name string) error
+}
+
+// Upload is a new file. Close makes it complete and durable. Abort lets go of it, and may leave a part to Remove.
+type Upload interface {
+	io.WriteCloser
+	Abort()
 }
 
 // Folder is the value of user_files_secure_path, as an FS and a Destination. No name leads
@@ -122,8 +127,8 @@ type localFile struct {
 func (f localFile) Size() int64 { return f.size }
 
 // Create implements Destination. It makes the folders that are missing, and never overwrites.
-func (f Folder) Create(_ context.Context, name string) (io.WriteCloser, error) {
-	return within(f, func(root *os.Root) (io.WriteCloser, error) {
+func (f Folder) Create(_ context.Context, name string) (Upload, error) {
+	return within(f, func(root *os.Root) (Upload, error) {
 		if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 			return nil, err
 		}
@@ -135,6 +140,8 @@ func (f Folder) Create(_ context.Context, name string) (io.WriteCloser, error) {
 type syncedFile struct{ *os.File }
 
 func (f syncedFile) Close() error { return errors.Join(f.Sync(), f.File.Close()) }
+
+func (f syncedFile) Abort() { _ = f.File.Close() }
 
 // Remove implements Destination.
 func (f Folder) Remove(_ context.Context, name string) error {

@@ -132,14 +132,24 @@ type Partition struct {
 	IsNull     bool
 }
 
-// Partitions returns the key=value folders of a file's name, outermost first, with Hive's escapes undone.
-func Partitions(name string) (found []Partition) {
+// partitions returns the key=value folders of a file's name, outermost first, with Hive's escapes undone.
+func partitions(name string) (found []Partition) {
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
 		if key, value, isPair := strings.Cut(folder, "="); isPair && key != "" {
 			found = append(found, Partition{unescape(key), unescape(value), value == "__HIVE_DEFAULT_PARTITION__"})
 		}
 	}
 	return found
+}
+
+// PartitionOf returns the innermost such folder that has a key, in any letter case.
+func PartitionOf(name, key string) (Partition, bool) {
+	for _, p := range slices.Backward(partitions(name)) {
+		if strings.EqualFold(p.Key, key) {
+			return p, true
+		}
+	}
+	return Partition{}, false
 }
 
 // unescape leaves alone a name that is not escaped properly, such as 100%.

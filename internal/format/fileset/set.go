@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +20,6 @@ import (
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
 	"github.com/doric-db/doric/internal/format/columnar"
-	"github.com/doric-db/doric/internal/format/compress"
 	"github.com/doric-db/doric/internal/format/input"
 )
 
@@ -81,7 +79,9 @@ const openFiles = 8
 
 // New finds the files that match a pattern, as Glob does, and reads the schema of each.
 func New(ctx context.Context, fsys FS, pattern string, o Options) (*Set, error) {
-	if err := checkProperties(o.Properties); err != nil {
+	ofFormat := maps.Clone(o.Properties)
+	delete(ofFormat, partitionKeys)
+	if err := CheckFormat(ofFormat); err != nil {
 		return nil, err
 	}
 	names, err := Glob(ctx, fsys, pattern)
@@ -114,51 +114,14 @@ func New(ctx context.Context, fsys FS, pattern string, o Options) (*Set, error) 
 
 const partitionKeys = "path_partition_keys"
 
-// checkProperties refuses a property that no format asks for.
-func checkProperties(properties map[string]string) error {
-	unknown := maps.Clone(properties)
-	for _, name := range []string{partitionKeys, "fuzzy_parse", "num_as_string"} { // JSON is always read as the last two ask.
-		delete(unknown, name)
-	}
-	for _, f := range []input.Format{input.CSV, input.JSON} {
-		_, _ = input.ParseSpec(func(name string) string { // Only the names that it asks for matter here.
-			if delete(unknown, name); name == "format" {
-				return string(f)
-			}
-			return ""
-		})
-	}
-	return refuseAny(unknown)
-}
-
-func refuseAny(unknown map[string]string) error {
-	if len(unknown) > 0 {
-		return fmt.Errorf("the property %q is not supported", slices.Min(slices.Collect(maps.Keys(unknown))))
-	}
-	return nil
-}
-
-var formatsBySuffix = map[string]input.Format{
-	".csv": input.CSV, ".tsv": input.CSV, ".json": input.JSON, ".jsonl": input.JSON, ".ndjson": input.JSON,
-	".parquet": input.Parquet, ".orc": input.ORC, ".arrow": input.Arrow, ".arrows": input.Arrow, ".feather": input.Arrow,
-}
-
 func (m *member) describe(ctx context.Context, fsys FS, o Options) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	codec, bare := compress.BySuffix(m.name)
-	implied := map[string]string{"format": string(formatsBySuffix[strings.ToLower(path.Ext(bare))])}
-	maps.Copy(implied, o.Properties)
-	if implied["format"] == "" {
-		return errors.New("its name does not tell its format: give the property format")
-	}
-	if m.spec, err = input.ParseSpec(func(name string) string { return implied[name] }); err != nil {
+	if m.spec, err = SpecOf(m.name, o.Properties, ""); err != nil {
 		return err
 	}
-	if m.spec.Zone, m.spec.TempDir = o.Zone, o.TempDir; implied["compress_type"] == "" {
-		m.spec.Compression = codec
-	}
+	m.spec.Zone, m.spec.TempDir = o.Zone, o.TempDir
 	f, err := m.open(ctx, fsys, nil)
 	if err != nil {
 		return err
@@ -245,7 +208,7 @@ func (s *Set) addPartitions(listed string) error {
 	for key := range strings.FieldsFuncSeq(listed, func(r rune) bool { return r == ',' }) {
 		key = strings.TrimSpace(key)
 		for _, m := range s.members {
-			if _, found := m.partition(key); !found {
+			if _, found := PartitionOf(m.name, key); !found {
 				return m.explain(fmt.Errorf("it is in no folder named %s=..., which %s asks for", key, partitionKeys))
 			}
 		}
@@ -253,21 +216,11 @@ func (s *Set) addPartitions(listed string) error {
 	}
 	s.visible = len(s.fields)
 	for _, m := range s.members {
-		for _, p := range Partitions(m.name) {
+		for _, p := range partitions(m.name) {
 			add(p.Key)
 		}
 	}
 	return nil
-}
-
-// partition returns the innermost folder with a key.
-func (m *member) partition(key string) (Partition, bool) {
-	for _, p := range slices.Backward(Partitions(m.name)) {
-		if strings.EqualFold(p.Key, key) {
-			return p, true
-		}
-	}
-	return Partition{}, false
 }
 
 // Name returns the pattern that the files match.

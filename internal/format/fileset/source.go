@@ -143,7 +143,7 @@ func (f *fileScan) bind(c ColumnIndex, as column.Field) (b binding, err error) {
 		if b.slot = slices.Index(f.fields, field); b.slot < 0 {
 			b.slot, f.fields = len(f.fields), append(f.fields, field)
 		}
-	} else if p, found := f.partition(as.Name); found && !p.IsNull {
+	} else if p, found := PartitionOf(f.name, as.Name); found && !p.IsNull {
 		b.constant, err = column.ParseValue(as.Type, []byte(p.Value), column.ConvertOptions{Zone: f.spec.Zone})
 	} else {
 		b.constant = column.NewVector(as.Type)

@@ -233,6 +233,7 @@ func (d *texts) start(r *columnReader, _ *stripe) error {
 		values.AppendBytes(nil) // A NULL row needs a code.
 	}
 	d.dictionary = column.NewDictionary(values)
+	d.dictionary.Lasting = true
 	r.openInts(&d.codes, dataStream, false)
 	return nil
 }

@@ -30,6 +30,7 @@ func (d *dictionary) load(l *leaf, data []byte, n int) error {
 			d.values.AppendBytes(nil) // A NULL row needs a code.
 		}
 		d.shared = column.NewDictionary(d.values)
+		d.shared.Lasting = true
 	}
 	return nil
 }
