@@ -110,9 +110,8 @@ func (v *Vector) AppendRange(src *Vector, lo, hi int) {
 	case BytesLayout:
 		v.appendTextRange(src, lo, hi)
 	case ListLayout:
-		for i := lo; i < hi; i++ {
-			v.copyList(src, i)
-		}
+		v.Spans = append(v.Spans, src.Spans[lo:hi]...)
+		v.appendLists(v.Spans[before:], src)
 	case StructLayout:
 		for i, c := range v.Children {
 			c.AppendRange(src.Children[i], lo, hi)
@@ -142,10 +141,8 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	case BytesLayout:
 		v.appendTextRows(src, rows)
 	case ListLayout:
-		v.Spans = slices.Grow(v.Spans, len(rows))
-		for _, i := range rows {
-			v.copyList(src, int(i))
-		}
+		v.Spans = AppendPicked(v.Spans, src.Spans, rows)
+		v.appendLists(v.Spans[before:], src)
 	case StructLayout:
 		for i, c := range v.Children {
 			c.AppendRows(src.Children[i], rows)
@@ -157,15 +154,6 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	} else if len(v.Nulls) > 0 {
 		v.padNulls(before + len(rows))
 	}
-}
-
-// copyList appends the elements of src's row i, and leaves Nulls to the caller.
-func (v *Vector) copyList(src *Vector, i int) {
-	start, from := uint32(v.Children[0].Len()), src.Spans[i]
-	for c, child := range v.Children {
-		child.AppendRange(src.Children[c], int(from.Start), int(from.End))
-	}
-	v.Spans = append(v.Spans, Span{start, start + uint32(from.Len())})
 }
 
 // AppendPicked appends src[r] to dst for each r in rows.

@@ -90,10 +90,13 @@ func (p *Predicate) matchValues(dst, candidates Mask, v *Vector, lo, hi int) {
 func (p *Predicate) keepTextInRange(dst Mask, v *Vector, lo, hi int) {
 	low, high := p.Low.Value.Bytes, p.High.Value.Bytes
 	if p.Low.Set && p.High.Set && !p.Low.Open && !p.High.Open && bytes.Equal(low, high) {
-		if v.Dict == nil {
+		sifted := v.Dict == nil && len(v.Data) >= 8
+		if sifted {
 			keepLookalikes(dst, v.Data, v.Spans[lo:hi], low)
 		}
-		dst.Keep(func(i int) bool { return bytes.Equal(v.Bytes(lo+i), low) })
+		if !sifted || len(low) > 8 {
+			dst.Keep(func(i int) bool { return bytes.Equal(v.Bytes(lo+i), low) })
+		}
 		return
 	}
 	aboveLow, belowHigh := int(bit(p.Low.Open)), -int(bit(p.High.Open))
@@ -103,21 +106,19 @@ func (p *Predicate) keepTextInRange(dst Mask, v *Vector, lo, hi int) {
 	})
 }
 
-// keepLookalikes keeps the strings that are as long as text and, if that is eight bytes or more, end as it does.
+// keepLookalikes keeps the strings that are as long as text and end in the same eight bytes, or all it has. data has eight or more.
 func keepLookalikes(dst Mask, data []byte, spans []Span, text []byte) {
+	var padded [8]byte
+	ignored := 8 - min(8, len(text))
+	copy(padded[ignored:], text[len(text)+ignored-8:])
+	end, compared := binary.LittleEndian.Uint64(padded[:]), ^uint64(0)<<(8*ignored)
 	for w := range dst {
 		var alike uint64
 		part := spans[w*64 : min(w*64+64, len(spans))]
-		if len(text) < 8 || len(data) < 8 {
-			for _, s := range part {
-				alike = alike>>1 | bit(s.Len() == len(text))<<63
-			}
-		} else {
-			end := binary.LittleEndian.Uint64(text[len(text)-8:])
-			for _, s := range part {
-				differ := binary.LittleEndian.Uint64(data[max(s.End, 8)-8:]) ^ end | uint64(s.Len()^len(text))
-				alike = alike>>1 | bit(differ == 0)<<63
-			}
+		for _, s := range part {
+			from := max(s.End, 8)
+			last := binary.LittleEndian.Uint64(data[from-8:from]) << (8 * (from - s.End) & 63)
+			alike = alike>>1 | bit((last^end)&compared|uint64(s.Len()^len(text)) == 0)<<63
 		}
 		dst[w] &= bits.RotateLeft64(alike, len(part))
 	}

@@ -145,38 +145,13 @@ func bindRange(s *site) *Expr {
 	}, bigint)(s)
 }
 
-// find returns the row of a list's first child, among those of list i, that equals value i, or -1.
-func find(list, value *column.Vector, i int) int {
-	items, span := list.Children[0], list.Spans[i]
-	if items.Type.Layout() == column.BytesLayout && !value.IsNull(i) {
-		wanted := value.Bytes(i)
-		for item := int(span.Start); item < int(span.End); item++ {
-			if string(items.Bytes(item)) == string(wanted) && !items.IsNull(item) {
-				return item
-			}
-		}
-		return -1
-	}
-	if len(items.Ints) > 0 && len(items.Nulls) == 0 && !value.IsNull(i) {
-		if at := slices.Index(items.Ints[span.Start:span.End], value.Ints[i]); at >= 0 {
-			return int(span.Start) + at
-		}
-		return -1
-	}
-	for item := int(span.Start); item < int(span.End); item++ {
-		if column.Compare(items, item, value, i) == 0 {
-			return item
-		}
-	}
-	return -1
-}
-
 func bindPosition(s *site) *Expr {
 	s.itemAndValue()
+	finder := bindFinder(s)
 	return s.build(bigint, implementation{seesNulls: true, cost: costOfCall, run: func(f *frame) {
-		list := f.args[0]
+		list, find := f.args[0], finder(f)
 		f.addNulls(list)
-		f.ints(func(i int) int64 { return int64(max(0, find(list, f.args[1], i)+1-int(list.Spans[i].Start))) })
+		f.ints(func(i int) int64 { return int64(max(0, find(i)+1-int(list.Spans[i].Start))) })
 	}})
 }
 
@@ -217,11 +192,21 @@ func (f *frame) pick(from *column.Vector, choose func(i int) int) {
 			f.setNull(i)
 		}
 	}
-	if from.Len() == 0 || from.Type.Kind.IsNested() {
-		f.appends(func(out *column.Vector, i int) { out.AppendRow(from, int(f.picks[i])) })
-	} else {
+	if from.Len() > 0 && !from.Type.Kind.IsNested() {
 		f.out.Gather(from, f.picks)
+		return
 	}
+	// A nested value may be large, so none is copied to stand in for a NULL.
+	f.out.Reset()
+	start := 0
+	for i, null := range f.nulls {
+		if null {
+			f.out.AppendRows(from, f.picks[start:i])
+			f.out.AppendNull()
+			start = i + 1
+		}
+	}
+	f.out.AppendRows(from, f.picks[start:])
 }
 
 func bindExtremeItem(sign int) binder {

@@ -26,6 +26,7 @@ type frame struct {
 	scratch []byte
 	picks   []uint32
 	numbers []int64
+	found   column.Mask
 }
 
 // maxBatchBytes bounds the text that one call makes for one batch, well within what a Span can address.

@@ -100,8 +100,9 @@ func bindElement(s *site) *Expr {
 			s.keep(nil, err)
 			s.coerce(column.MapOf(common, t.Fields[1].Type), common)
 		}
+		finder := bindFinder(s)
 		return s.build(t.Fields[1].Type, implementation{cost: costOfCall, run: func(f *frame) {
-			f.pick(f.args[0].Children[1], func(i int) int { return find(f.args[0], f.args[1], i) })
+			f.pick(f.args[0].Children[1], finder(f))
 		}})
 	case column.Struct:
 		field, err := findField(t, s.constantText(1), s.args[1].Type.Kind.IsInteger())
