@@ -12,3 +12,11 @@ func AddDigits[To, From Lane](dst []To, src []From, base int64, shift uint, firs
 		dst[i] = dst[i]&keep | (To(src[i])-To(base))<<shift
 	}
 }
+
+// Distances sets dst[i] to values[i] - low, or to limit if that is negative or greater.
+func Distances(dst []uint32, values []int64, low int64, limit uint32) {
+	dst = dst[:len(values)]
+	for i := distances(dst, values, low, limit); i < len(values); i++ {
+		dst[i] = uint32(min(uint64(values[i]-low), uint64(limit)))
+	}
+}

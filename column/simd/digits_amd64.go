@@ -21,3 +21,11 @@ func addDigits[To, From Lane](dst []To, src []From, base, shift, keep uint64) (d
 	}
 	return done
 }
+
+func distances(dst []uint32, values []int64, low int64, limit uint32) (done int) {
+	if !hasAVX2 {
+		return 0
+	}
+	distancesAVX2(dst, values, uint64(low)^1<<63, uint64(limit)^1<<63)
+	return len(values) &^ 7
+}

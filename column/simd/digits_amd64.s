@@ -141,3 +141,39 @@ loop:
 done:
 	VZEROUPPER
 	RET
+
+// func distancesAVX2(dst []uint32, values []int64, flippedLow uint64, flippedLimit uint64)
+// Requires: AVX, AVX2
+TEXT ·distancesAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         flippedLow+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         flippedLimit+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         values_len+32(FP), DX
+	SUBQ         $0x00000008, DX
+	JL           done
+
+loop:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   32(CX), Y3
+	VPSUBQ    Y0, Y2, Y2
+	VPCMPGTQ  Y1, Y2, Y4
+	VBLENDVPD Y4, Y1, Y2, Y2
+	VPSUBQ    Y0, Y3, Y3
+	VPCMPGTQ  Y1, Y3, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VSHUFPS   $0x88, Y3, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000008, DX
+	JGE       loop
+
+done:
+	VZEROUPPER
+	RET

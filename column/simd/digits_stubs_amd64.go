@@ -15,3 +15,6 @@ func addDigits32To64AVX2(dst *byte, src *byte, n int, base uint64, shift uint64,
 
 //go:noescape
 func addDigits64To64AVX2(dst *byte, src *byte, n int, base uint64, shift uint64, keep uint64)
+
+//go:noescape
+func distancesAVX2(dst []uint32, values []int64, flippedLow uint64, flippedLimit uint64)

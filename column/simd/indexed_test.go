@@ -40,6 +40,11 @@ func FuzzIndexed(f *testing.F) {
 		sameBlock(t, "Differ", mask, maskWhere(n, func(i int) bool { return sums[places[i]] != ints[i] }))
 		sameBlock(t, "Homes", filled(n, func(got []uint32) { Homes(got, words, seed, 45) }), tabulate(n, func(i int) uint32 { return Home(words[i], seed, 45) }))
 
+		low := int64(r.Uint64())
+		near := tabulate(n, func(i int) int64 { return low + ints[i]>>r.IntN(64) })
+		sameBlock(t, "Distances", filled(n, func(got []uint32) { Distances(got, near, low, 1000) }), tabulate(n, func(i int) uint32 {
+			return uint32(min(uint64(near[i]-low), 1000))
+		}))
 		checkDigits[uint32](t, r, places)
 		checkDigits[uint32](t, r, ints)
 		checkDigits[int64](t, r, places)

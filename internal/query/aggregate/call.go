@@ -158,5 +158,5 @@ func (c *Call) String() string {
 
 // KeepsValues reports whether the call's state grows with the number of rows.
 func (c *Call) KeepsValues() bool {
-	return slices.ContainsFunc(Compile([]*Call{c}).Lanes[0].StateTypes, func(t column.Type) bool { return t.Kind == column.Array })
+	return Compile([]*Call{c}).Lanes[0].Grows()
 }

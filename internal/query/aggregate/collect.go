@@ -6,9 +6,12 @@ import (
 )
 
 // collect keeps every row of its arguments. Its state is an array of structs for each group.
+// It is either added to or merged into, not both.
 type collect struct {
-	items  *column.Vector // A struct of the arguments.
-	owners []uint32       // The group of each item.
+	items *column.Vector // A struct of the arguments.
+	// owners holds the group of each item or, after merging, of each of pieces.
+	owners []uint32
+	pieces []column.Span
 	groups int
 	state  *column.Vector
 	rows   []uint32
@@ -28,12 +31,15 @@ func newCollect(types []column.Type) fold {
 }
 
 func (c *collect) resize(n int) { c.groups = n }
-func (c *collect) size() int    { return c.items.Size() + 4*cap(c.owners) + c.state.Size() }
+func (c *collect) size() int {
+	return c.items.Size() + 4*cap(c.owners) + 8*cap(c.pieces) + c.state.Size()
+}
 
 func (c *collect) free() {
 	memory.Free(c.items, c.state)
 	memory.Put(&c.owners)
 	memory.Put(&c.rows)
+	memory.Put(&c.pieces)
 }
 
 func (c *collect) add(g *Groups, args []*column.Vector) {
@@ -46,28 +52,27 @@ func (c *collect) add(g *Groups, args []*column.Vector) {
 }
 
 func (c *collect) merge(ids []uint32, state []*column.Vector) {
-	total := 0
-	for _, s := range state[0].Spans {
-		total += s.Len()
-	}
-	memory.Reserve(&c.owners, total)
-	rows := memory.Sized(&c.rows, total)[:0]
-	for i, s := range state[0].Spans {
-		for row := s.Start; row < s.End; row++ {
-			c.owners, rows = append(c.owners, ids[i]), append(rows, row)
-		}
+	lists, before := state[0], uint32(c.items.Len())
+	memory.Reserve(&c.owners, len(ids))
+	memory.Reserve(&c.pieces, len(ids))
+	c.owners = append(c.owners, ids...)
+	for _, s := range lists.Spans {
+		c.pieces = append(c.pieces, column.Span{Start: before + s.Start, End: before + s.End})
 	}
 	for i, v := range c.items.Children {
-		memory.AppendRows(v, state[0].Children[0].Children[i], rows)
+		memory.AppendRange(v, lists.Children[0].Children[i], 0, lists.Children[0].Len())
 	}
 }
 
 func (c *collect) appendState(dst []*column.Vector) []*column.Vector {
 	c.state.Reset()
-	order := memory.Sized(&c.rows, len(c.owners))
-	starts := memory.Get[uint32](c.groups + 1)
+	order, starts := memory.Sized(&c.rows, len(c.owners)), memory.Get[uint32](c.groups+1)
 	defer memory.Put(&starts)
 	memory.SortByGroup(order, starts, c.owners)
+	if len(c.pieces) > 0 {
+		order = c.expand(order, starts)
+		defer memory.Put(&order)
+	}
 	for group := range memory.Sized(&c.state.Spans, c.groups) {
 		c.state.Spans[group] = column.Span{Start: starts[group], End: starts[group+1]}
 	}
@@ -75,4 +80,20 @@ func (c *collect) appendState(dst []*column.Vector) []*column.Vector {
 		memory.Gather(v, c.items.Children[i], order)
 	}
 	return append(dst, c.state)
+}
+
+// expand returns the items of the listed pieces, and makes starts count items instead of pieces.
+func (c *collect) expand(pieces, starts []uint32) []uint32 {
+	items, n, first := memory.Get[uint32](c.items.Len()), 0, uint32(0)
+	for group, end := range starts[1:] {
+		for _, piece := range pieces[first:end] {
+			s := c.pieces[piece]
+			for i := range items[n:][:s.Len()] {
+				items[n+i] = s.Start + uint32(i)
+			}
+			n += s.Len()
+		}
+		first, starts[group+1] = end, uint32(n)
+	}
+	return items[:n]
 }

@@ -116,3 +116,8 @@ func (l *Lane) Tally() *Program {
 	}
 	return Compile(nil)
 }
+
+// Grows reports whether a group's state grows with its rows.
+func (l *Lane) Grows() bool {
+	return slices.ContainsFunc(l.folds, func(f foldSpec) bool { return f.name == "collect" || f.name == "sketch" })
+}

@@ -32,16 +32,26 @@ func (s *sketch) free()        { *s = sketch{} }
 func (s *sketch) add(g *Groups, args []*column.Vector) {
 	s.hashes = column.HashRows(s.hashes, args)
 	for i, id := range g.perRow() {
-		if !args[0].IsNull(i) {
-			s.insert(&s.groups[id], s.hashes[i])
+		switch group := &s.groups[id]; {
+		case args[0].IsNull(i):
+		case len(*group) == sketchWords:
+			raise((*[sketchRegisters]byte)(simd.Reinterpret[byte](*group)), s.hashes[i])
+		default:
+			s.insert(group, s.hashes[i])
 		}
+	}
+}
+
+// raise seldom has to store, and is quicker for not doing so.
+func raise(registers *[sketchRegisters]byte, hash uint64) {
+	if rank := byte(bits.TrailingZeros64(hash|1<<(64-sketchBits)) + 1); rank > registers[hash>>(64-sketchBits)] {
+		registers[hash>>(64-sketchBits)] = rank
 	}
 }
 
 func (s *sketch) insert(group *[]uint64, hash uint64) {
 	if len(*group) == sketchWords {
-		register := &simd.Reinterpret[byte](*group)[hash>>(64-sketchBits)]
-		*register = max(*register, byte(bits.TrailingZeros64(hash|1<<(64-sketchBits))+1))
+		raise((*[sketchRegisters]byte)(simd.Reinterpret[byte](*group)), hash)
 		return
 	}
 	// The list is kept sorted, so a repeat costs a search and no space.

@@ -181,33 +181,59 @@ func (s *single) resize(n int) {
 type wideSum struct {
 	single
 	wraps counts
+	// narrow adds the batches whose values all fit 64 bits, as most do, until the state is asked for.
+	narrow intSum
+	values column.Vector
 }
+
+func (s *wideSum) size() int { return s.single.size() + s.wraps.size() + s.narrow.size() }
 
 func (s *wideSum) resize(n int) {
 	s.single.resize(n)
 	s.wraps.resize(n)
+	s.narrow.resize(n)
 }
 
 func (s *wideSum) free() {
 	s.single.free()
 	s.wraps.free()
+	s.narrow.free()
+	memory.Free(&s.values)
 }
 
 func (s *wideSum) add(g *Groups, args []*column.Vector) {
-	s.addEach(g.perRow(), args[0].Wides)
+	lows, excess := memory.Sized(&s.values.Ints, len(args[0].Wides)), int64(0)
+	for i, x := range args[0].Wides {
+		lows[i], excess = int64(x.Lo), excess|(x.Hi^int64(x.Lo)>>63)
+	}
+	if excess == 0 {
+		s.narrow.add(g, []*column.Vector{&s.values})
+	} else {
+		s.addEach(g.perRow(), args[0].Wides)
+	}
+}
+
+func (s *wideSum) addTo(group uint32, x column.Int128) {
+	total, fits := &s.v.Wides[group], false
+	if *total, fits = total.Add(x); !fits {
+		s.wraps.ints()[group] += int64(x.Sign())
+	}
 }
 
 func (s *wideSum) addEach(ids []uint32, values []column.Int128) {
-	totals := s.v.Wides
 	for i, x := range values[:len(ids)] {
-		total, fits := &totals[ids[i]], false
-		if *total, fits = total.Add(x); !fits {
-			s.wraps.ints()[ids[i]] += int64(x.Sign())
-		}
+		s.addTo(ids[i], x)
 	}
 }
 
 func (s *wideSum) appendState(dst []*column.Vector) []*column.Vector {
+	for group, low := range s.narrow.low.v.Ints {
+		s.addTo(uint32(group), column.Widen(low))
+	}
+	for group, wraps := range s.narrow.wraps.v.Ints {
+		s.addTo(uint32(group), column.Int128{Hi: wraps})
+	}
+	s.narrow.free()
 	return s.wraps.appendState(s.single.appendState(dst))
 }
 
@@ -228,65 +254,4 @@ func (s *floatSum) add(g *Groups, args []*column.Vector) {
 
 func (s *floatSum) merge(ids []uint32, state []*column.Vector) {
 	simd.AddAt(s.v.Floats, ids, state[0].Floats)
-}
-
-// moments keeps the count, mean and sum of squared deviations, which lose no
-// precision however far the values lie from zero.
-type moments [3]single
-
-func newMoments() fold {
-	m := new(moments)
-	for i := range m {
-		m[i].v.Type = double
-	}
-	return m
-}
-
-func (m *moments) size() int { return len(m) * m[0].size() }
-func (m *moments) free()     { memory.Free(m.appendState(nil)...) }
-
-func (m *moments) resize(n int) {
-	for i := range m {
-		m[i].resize(n)
-	}
-}
-
-func (m *moments) appendState(dst []*column.Vector) []*column.Vector {
-	return append(dst, &m[0].v, &m[1].v, &m[2].v)
-}
-
-func (m *moments) add(g *Groups, args []*column.Vector) {
-	v := args[0]
-	if len(g.Ends) > 0 && len(v.Nulls) == 0 {
-		g.runs(func(group uint32, lo, hi int) {
-			mean, squares := simd.SumFloats(v.Floats[lo:hi])/float64(hi-lo), 0.0
-			for _, x := range v.Floats[lo:hi] {
-				squares += (x - mean) * (x - mean)
-			}
-			m.combine(group, float64(hi-lo), mean, squares)
-		})
-		return
-	}
-	for i, id := range g.perRow() {
-		if !v.IsNull(i) {
-			m.combine(id, 1, v.Floats[i], 0)
-		}
-	}
-}
-
-func (m *moments) combine(group uint32, count, mean, squares float64) {
-	before := m[0].v.Floats[group]
-	gap := mean - m[1].v.Floats[group]
-	step := gap * (count / (before + count))
-	m[0].v.Floats[group] += count
-	m[1].v.Floats[group] += step
-	m[2].v.Floats[group] += squares + before*gap*step
-}
-
-func (m *moments) merge(ids []uint32, state []*column.Vector) {
-	for i, id := range ids {
-		if count := state[0].Floats[i]; count > 0 {
-			m.combine(id, count, state[1].Floats[i], state[2].Floats[i])
-		}
-	}
 }

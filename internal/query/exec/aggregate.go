@@ -19,27 +19,27 @@ type grouping struct {
 	keys, args []*expr.Expr
 }
 
-func (q *query) newExchange(keys []*expr.Expr, program *aggregate.Program) *group.Exchange {
-	return group.NewExchange(plan.TypesOf(keys), program, q.Memory, &q.spill, q.Workers)
-}
-
 // aggregate passes on the groups for which having is true.
 func (q *query) aggregate(n *plan.Aggregate, having []*expr.Expr, d demand, out blockSink) error {
 	program := aggregate.Compile(n.Calls)
-	exchange := q.newExchange(n.Keys, program)
+	shared := group.NewShared(q.Memory, q.Workers)
+	defer shared.Close()
+	exchange := group.NewExchange(plan.TypesOf(n.Keys), program, &q.spill, shared)
 	defer exchange.Close()
 	groupings, reads := make([]grouping, len(program.Lanes)), slices.Clone(n.Keys)
 	for i, lane := range program.Lanes {
 		groupings[i], reads = grouping{exchange, i, n.Keys, lane.Args}, append(reads, lane.Args...)
 		if lane.Distinct {
 			keys := slices.Concat(n.Keys, lane.Args)
-			groupings[i] = grouping{exchange: q.newExchange(keys, lane.Tally()), keys: keys}
+			groupings[i] = grouping{exchange: group.NewExchange(plan.TypesOf(keys), lane.Tally(), &q.spill, shared), keys: keys}
+			groupings[i].exchange.Regrouped, exchange.Regrouped = len(n.Keys), len(n.Keys)
 			defer groupings[i].exchange.Close()
 		}
 	}
 	err := q.runBlocks(n.Input, d.through(n.Input, n.Keys, reads...).inAnyOrder(), func(w *worker) func(*selection) error {
 		return newFeeder(w, groupings).add
 	})
+	shared.Freeze()
 	for i, lane := range program.Lanes {
 		if err != nil || !lane.Distinct {
 			continue

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/doric-db/doric/column"
@@ -58,13 +57,13 @@ func (q *query) join(n *plan.Join, d demand, out sink) error {
 	left, right := j.divide(d)
 	account := memory.Account{Budget: q.Memory, Purpose: "the right side of a join"}
 	defer account.Close()
-	rows, err := q.collect(j, right, &account)
+	builder, err := q.collect(j, right, &account)
 	if err != nil {
 		return err
 	}
 	err = q.parallel(n, 1, func(*worker) func(int) error {
 		return func(int) (err error) {
-			if j.table, err = join.NewTable(rows, len(n.RightKeys), &account); err == nil {
+			if j.table, err = builder.Table(); err == nil {
 				left.filters = append(left.filters, j.filters()...)
 			}
 			return err
@@ -91,21 +90,15 @@ func (j *joinRun) dropsUnmatched() bool {
 	return j.rightOnly() || j.kindIs(plan.InnerJoin, plan.SemiJoin, plan.RightJoin)
 }
 
-// collect returns the right side's columns, as far as d reads them, and then its keys.
-func (q *query) collect(j *joinRun, d demand, account *memory.Account) (*column.Batch, error) {
+// collect gathers the right side's columns, as far as d reads them, and then its keys.
+func (q *query) collect(j *joinRun, d demand, account *memory.Account) (*join.Builder, error) {
 	types := j.types[j.leftWidth:]
 	exprs, _ := d.needed(columnsOf(types))
 	rows := d.newBatch(types)
 	rows.Columns = append(rows.Columns, column.NewBatch(plan.TypesOf(j.RightKeys)).Columns...)
-	var mu sync.Mutex
-	return rows, q.run(j.Right, d.reading(len(types), j.RightKeys...), projected(append(exprs, j.RightKeys...), func(*worker) push {
-		return func(b *column.Batch) error {
-			mu.Lock()
-			defer mu.Unlock()
-			memory.AppendBatch(rows, b, 0, b.Rows)
-			return account.Grow(memory.Size(rows.Columns...) + 4*rows.Rows)
-		}
-	}))
+	builder := join.NewBuilder(rows, len(j.RightKeys), account)
+	into := projected(append(exprs, j.RightKeys...), func(*worker) push { return builder.Add })
+	return builder, q.run(j.Right, d.reading(len(types), j.RightKeys...), into)
 }
 
 // filters returns what the table proves about the left rows that matter.

@@ -114,7 +114,7 @@ type clock struct {
 }
 
 func (c *clock) start(p *profile, source plan.Node) {
-	if c.running = p != nil; c.running && source != nil {
+	if c.running = p != nil; c.running {
 		c.enter(p.nodes[source])
 	}
 }

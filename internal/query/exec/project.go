@@ -72,7 +72,15 @@ func (q *query) project(n *plan.Project, d demand, out sink) error {
 
 // relay runs a pipeline of one morsel, whose rows produce pushes from the
 // pipelines that it runs itself, and which are charged for the time.
-func (q *query) relay(out sink, produce func(push) error) error { return q.serially(nil, out, produce) }
+func (q *query) relay(n plan.Node, out sink, produce func(push) error) error {
+	return q.parallel(n, 1, func(w *worker) func(int) error {
+		emit := out(w)
+		return func(int) error {
+			defer w.clock.enter(w.clock.enter(nil))
+			return produce(emit)
+		}
+	})
+}
 
 func (q *query) limit(n *plan.Limit, d demand, out sink) error {
 	if n.Count == 0 {
@@ -87,7 +95,7 @@ func (q *query) limit(n *plan.Limit, d demand, out sink) error {
 		return q.topN(n, sort, d, out)
 	}
 	enough := errors.New("the limit is reached")
-	return q.relay(out, func(emit push) error {
+	return q.relay(n, out, func(emit push) error {
 		var flat column.Batch
 		scratch := make([]column.Vector, len(n.Types()))
 		err := q.runInOrder(n.Input, d, func(b *column.Batch) error {

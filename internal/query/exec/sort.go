@@ -15,6 +15,8 @@ type sortedRow struct {
 	keys  sorting.Keys
 	// outputs gives each column of the input in terms of exprs, or nil if it is not held.
 	outputs []*expr.Expr
+	// together is how many of the first keys make rows that tie on them share a morsel.
+	together int
 }
 
 func columnsOf(types []column.Type) []*expr.Expr {
@@ -53,7 +55,7 @@ func (q *query) sort(n, input plan.Node, keys []plan.SortKey, d demand, out sink
 
 // sortRows pushes the held columns of input's rows into out, in order.
 func (q *query) sortRows(n, input plan.Node, row *sortedRow, below demand, out sink) error {
-	runs := &sorting.Runs{Keys: row.keys, Types: plan.TypesOf(row.exprs), Budget: q.Memory, File: &q.spill, Workers: q.Workers}
+	runs := &sorting.Runs{Keys: row.keys, Types: plan.TypesOf(row.exprs), Budget: q.Memory, File: &q.spill, Workers: q.Workers, Together: row.together}
 	defer runs.Close()
 	err := q.run(input, below.inAnyOrder(), projected(row.exprs, func(w *worker) push {
 		writer := runs.NewWriter()

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"context"
 	"slices"
 	"sort"
 
@@ -33,30 +32,31 @@ func (q *query) window(n *plan.Window, d demand, out sink) error {
 	}
 	keys = append(keys, n.Order...)
 	inputTypes := n.Input.Types()
-	r := &windowRun{Window: n, row: newSortedRow(keys, columnsOf(inputTypes), d)}
-	for _, call := range n.Calls {
-		var args []int
+	row, args := newSortedRow(keys, columnsOf(inputTypes), d), make([][]int, len(n.Calls))
+	for i, call := range n.Calls {
 		for _, arg := range call.Args {
-			args = append(args, r.row.hold(arg))
+			args[i] = append(args[i], row.hold(arg))
 		}
-		r.args = append(r.args, args)
 	}
-	types := plan.TypesOf(r.row.exprs)
-	r.rows, r.spare, r.results = column.NewBatch(types), column.NewBatch(types), column.NewBatch(n.Types()[len(inputTypes):])
-	r.outputs, r.account = newProjector(r.row.outputs), memory.Account{Budget: q.Memory, Purpose: "a window's partition"}
-	r.computer.Check = func() error { return context.Cause(q.ctx) }
-	defer r.close()
-	below := demand{}.through(n.Input, nil, r.row.exprs...)
-	return q.relay(out, func(emit push) (err error) {
-		if r.emit = emit; len(keys) > 0 {
-			err = q.sortRows(n, n.Input, r.row, below, inOrder(r.add))
-		} else {
-			err = q.run(n.Input, below, projected(r.row.exprs, inOrder(r.add)))
+	windows := func(w *worker) push {
+		types := plan.TypesOf(row.exprs)
+		r := &windowRun{Window: n, row: row, args: args, rows: column.NewBatch(types), spare: column.NewBatch(types)}
+		r.results, r.outputs = column.NewBatch(n.Types()[len(inputTypes):]), newProjector(row.outputs)
+		r.account, r.computer.Check = memory.Account{Budget: q.Memory, Purpose: "a window's partition"}, w.check
+		w.onClose(r.close)
+		w.onMorselEnd(r.finish)
+		r.emit = out(w)
+		return r.add
+	}
+	below := demand{}.through(n.Input, nil, row.exprs...)
+	if row.together = len(n.Partition); row.together > 0 {
+		return q.sortRows(n, n.Input, row, below, windows)
+	}
+	return q.relay(n, windows, func(emit push) error {
+		if len(keys) > 0 {
+			return q.sortRows(n, n.Input, row, below, inOrder(emit))
 		}
-		if err != nil {
-			return err
-		}
-		return r.compute(r.rows)
+		return q.run(n.Input, below, projected(row.exprs, inOrder(emit)))
 	})
 }
 
@@ -64,6 +64,11 @@ func (r *windowRun) close() {
 	r.account.Close()
 	r.computer.Free()
 	memory.Free(slices.Concat(r.rows.Columns, r.spare.Columns, r.results.Columns)...)
+}
+
+func (r *windowRun) finish() error {
+	defer r.rows.Reset()
+	return r.compute(r.rows)
 }
 
 func (r *windowRun) add(b *column.Batch) error {

@@ -41,6 +41,10 @@ func ReserveRows(v *column.Vector, n int) {
 		Reserve(&v.Floats, n)
 	case column.BytesLayout, column.ListLayout:
 		Reserve(&v.Spans, n)
+	case column.StructLayout:
+		for _, field := range v.Children {
+			ReserveRows(field, n)
+		}
 	}
 }
 
@@ -50,13 +54,20 @@ func AppendRange(v, src *column.Vector, lo, hi int) {
 	if v.Type.Layout() == column.BytesLayout {
 		size := 0
 		if src.Dict != nil {
-			size = textSize(src.Dict.Values.Spans, src.Codes[lo:hi])
+			size = totalLength(src.Dict.Values.Spans, src.Codes[lo:hi])
 		} else {
 			for _, s := range src.Spans[lo:hi] {
 				size += s.Len()
 			}
 		}
 		Reserve(&v.Data, size+column.CopySlack)
+	}
+	if v.Type.Layout() == column.ListLayout {
+		size := 0
+		for _, s := range src.Spans[lo:hi] {
+			size += s.Len()
+		}
+		ReserveRows(v.Children[0], size)
 	}
 	v.AppendRange(src, lo, hi)
 }
@@ -67,7 +78,7 @@ func AppendRows(v, src *column.Vector, rows []uint32) {
 	if v.Type.Layout() == column.BytesLayout {
 		size := 0
 		if src.Dict == nil {
-			size = textSize(src.Spans, rows)
+			size = totalLength(src.Spans, rows)
 		} else {
 			for _, row := range rows {
 				size += src.Dict.Values.Spans[src.Codes[row]].Len()
@@ -75,10 +86,13 @@ func AppendRows(v, src *column.Vector, rows []uint32) {
 		}
 		Reserve(&v.Data, size+column.CopySlack)
 	}
+	if v.Type.Layout() == column.ListLayout {
+		ReserveRows(v.Children[0], totalLength(src.Spans, rows))
+	}
 	v.AppendRows(src, rows)
 }
 
-func textSize(spans []column.Span, rows []uint32) (size int) {
+func totalLength(spans []column.Span, rows []uint32) (size int) {
 	for _, row := range rows {
 		size += spans[row].Len()
 	}

@@ -17,6 +17,7 @@ func main() {
 			addDigits(to, from)
 		}
 	}
+	distances()
 	Generate()
 }
 
@@ -49,6 +50,28 @@ func addDigits(to, from int) {
 		VMOVDQU(x, emit.At(dst, 0))
 		emit.Advance(src, lanes*from)
 		emit.Advance(dst, int(w))
+	})
+	emit.Return()
+}
+
+// distances compares unsigned numbers as signed ones, by flipping their top bits.
+func distances() {
+	emit.Func("distancesAVX2", "func(dst []uint32, values []int64, flippedLow, flippedLimit uint64)")
+	dst, values, w := emit.Base("dst"), emit.Base("values"), emit.AVX2
+	low, limit := w.Broadcast(emit.Word("flippedLow"), 8), w.Broadcast(emit.Word("flippedLimit"), 8)
+	emit.Loop(emit.Len("values"), 8, func() {
+		first, second := w.Load(emit.At(values, 0)), w.Load(emit.At(values, 32))
+		for _, x := range []Op{first, second} {
+			beyond := YMM()
+			VPSUBQ(low, x, x)
+			VPCMPGTQ(limit, x, beyond)
+			VBLENDVPD(beyond, limit, x, x)
+		}
+		VSHUFPS(U8(0b10_00_10_00), second, first, first)
+		VPERMQ(U8(0b11_01_10_00), first, first)
+		VMOVDQU(first, emit.At(dst, 0))
+		emit.Advance(values, 64)
+		emit.Advance(dst, 32)
 	})
 	emit.Return()
 }

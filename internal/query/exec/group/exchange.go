@@ -22,7 +22,6 @@ const (
 	taskBytes = 1 << 20
 	// A dictionary is kept whole, in place of copies of its entries, if one in so many is in use.
 	pinnedEntriesPerRow = 8
-	mostSharedBytes     = 256 << 10
 )
 
 var partitionSeed = rand.Uint64()
@@ -34,16 +33,17 @@ type Exchange struct {
 	budget     *budget.Budget
 	file       *spill.File
 	tableBytes int
+	shared     *Shared
+	// Regrouped is how many of the first keys will be grouped by again, which makes their text worth sharing whatever it costs.
+	Regrouped int
 	// keepDigests is set if the keys are slower to hash again than their digests are to carry.
 	keepDigests bool
 
 	mu          sync.Mutex
 	lanes       []laneChunks
-	held        int // Bytes reserved for chunks.
-	rows, bytes int // Of all chunks, spilled or not.
-	// shared holds the entries of small dictionaries, so that their text stays coded to the end.
-	shared column.Interner
-	pinned map[*column.Dictionary]bool // Those that held chunks refer to, and that are counted in held.
+	held        int                         // Bytes reserved for chunks.
+	rows, bytes int                         // Of all chunks, spilled or not.
+	pinned      map[*column.Dictionary]bool // Those that held chunks refer to, and that are counted in held.
 }
 
 type laneChunks struct {
@@ -58,10 +58,13 @@ type chunk struct {
 	starts [partitions + 1]uint32
 }
 
-// NewExchange returns an exchange for so many workers. It spills to file.
-func NewExchange(keyTypes []column.Type, program *aggregate.Program, b *budget.Budget, file *spill.File, workers int) *Exchange {
-	x := &Exchange{program: program, keyTypes: keyTypes, budget: b, file: file, pinned: map[*column.Dictionary]bool{}}
-	x.tableBytes = int(min(mostTableBytes, b.Limit()/int64(16*workers)))
+func tableBytes(b *budget.Budget, workers int) int {
+	return int(min(mostTableBytes, b.Limit()/int64(16*workers)))
+}
+
+// NewExchange returns an exchange that spills to file, and has the budget of shared.
+func NewExchange(keyTypes []column.Type, program *aggregate.Program, file *spill.File, shared *Shared) *Exchange {
+	x := &Exchange{program: program, keyTypes: keyTypes, budget: shared.account.Budget, file: file, shared: shared, tableBytes: shared.limit, pinned: map[*column.Dictionary]bool{}}
 	x.keepDigests = slices.ContainsFunc(keyTypes, func(t column.Type) bool { return t.Layout() >= column.BytesLayout })
 	for _, lane := range program.Lanes {
 		types := slices.Concat(keyTypes, []column.Type{column.Of(column.BigInt)}, lane.StateTypes)
@@ -78,8 +81,8 @@ func (x *Exchange) add(lane, n int, keys, states []*column.Vector, ids []uint32)
 	c := &chunk{Batch: column.Batch{Rows: n}}
 	order := c.partition(digests)
 	defer memory.Put(&order)
-	for _, v := range keys {
-		c.Columns = append(c.Columns, x.keepKey(v, order))
+	for i, v := range keys {
+		c.Columns = append(c.Columns, x.keepKey(v, order, i < x.Regrouped))
 	}
 	if c.Columns = append(c.Columns, nil); x.keepDigests {
 		c.Columns[len(keys)] = memory.Picked(&column.Vector{Type: column.Of(column.BigInt), Ints: simd.Reinterpret[int64](digests)}, order)
@@ -95,7 +98,7 @@ func (x *Exchange) add(lane, n int, keys, states []*column.Vector, ids []uint32)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, v := range c.Columns[:len(keys)] {
-		if v.Dict != nil && v.Dict.Lasting && !x.pinned[v.Dict] {
+		if v.Dict != nil && v.Dict.Lasting && v.Dict != x.shared.frozen && !x.pinned[v.Dict] {
 			x.pinned[v.Dict], size = true, size+v.Dict.Values.Size()
 		}
 	}
@@ -108,34 +111,17 @@ func (x *Exchange) add(lane, n int, keys, states []*column.Vector, ids []uint32)
 }
 
 // keepKey returns the listed rows of a key column in a form that lasts, copying text only if it must.
-func (x *Exchange) keepKey(v *column.Vector, rows []uint32) *column.Vector {
+func (x *Exchange) keepKey(v *column.Vector, rows []uint32, regrouped bool) *column.Vector {
 	if v.Dict == nil {
 		return memory.Picked(v, rows)
 	}
-	entries := v.Dict.Values
-	if recode, shared := x.share(entries); shared != nil {
-		kept := memory.Gather(column.NewVector(v.Type), v, rows)
-		simd.Pick(kept.Codes, recode, kept.Codes)
-		kept.Dict = shared
+	kept, entries := memory.Gather(column.NewVector(v.Type), v, rows), v.Dict.Values.Len()
+	share := regrouped || entries <= mostEntriesInterned
+	if share && x.shared.adopt(kept) || v.Dict.Lasting && len(rows)*pinnedEntriesPerRow >= entries {
 		return kept
 	}
-	if v.Dict.Lasting && len(rows)*pinnedEntriesPerRow >= entries.Len() {
-		return memory.Gather(column.NewVector(v.Type), v, rows)
-	}
+	memory.Free(kept)
 	return memory.Picked(v, rows)
-}
-
-// share returns the code of each of some entries in the shared dictionary, and that; or nil if they are too many.
-func (x *Exchange) share(entries *column.Vector) ([]uint32, *column.Dictionary) {
-	if entries.Len() > mostEntriesInterned || len(entries.Data) > mostSharedBytes/4 {
-		return nil, nil
-	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.shared.Size() > mostSharedBytes {
-		return nil, nil
-	}
-	return x.shared.AppendCodes(nil, entries, nil), x.shared.Dictionary()
 }
 
 // partition sets starts, and returns the rows in order of partition.
@@ -177,6 +163,8 @@ func completed(columns []*column.Vector, n int) []*column.Vector {
 
 // spillLocked writes out every chunk held, a partition at a time.
 func (x *Exchange) spillLocked() error {
+	x.shared.mu.Lock() // Chunks refer to its entries, which move as it grows.
+	defer x.shared.mu.Unlock()
 	defer x.releaseLocked()
 	for i := range x.lanes {
 		lane := &x.lanes[i]

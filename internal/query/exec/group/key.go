@@ -22,9 +22,10 @@ type key struct {
 	t                  column.Type
 	value, upper, null digit // upper is the high half of a wide value.
 
-	bound    *column.Dictionary // The dictionary whose codes are the digits; nil if they are the interner's.
-	interner *column.Interner
-	nested   *column.Vector // The nested value of each of the interner's entries.
+	bound      *column.Dictionary // The dictionary whose codes are the digits; nil if they are the interner's.
+	bindsSmall bool               // Whether ending the groups is cheap enough to use a small dictionary's own codes.
+	interner   *column.Interner
+	nested     *column.Vector // The nested value of each of the interner's entries.
 	// recode holds the interner's code for each entry of the dictionary recoded.
 	recode  []uint32
 	recoded uint64
@@ -47,7 +48,7 @@ func (k *key) size() int {
 
 // binding returns the dictionary whose codes would stand for v's values.
 func (k *key) binding(v *column.Vector) *column.Dictionary {
-	if d := v.Dict; d != nil && (d == k.bound || d.Values.Len() > mostEntriesInterned || d.Lasting && v.Len() > mostEntriesInterned) {
+	if d := v.Dict; d != nil && (d == k.bound || d.Values.Len() > mostEntriesInterned || k.bindsSmall && d.Lasting && v.Len() > mostEntriesInterned) {
 		return v.Dict
 	}
 	return nil

@@ -39,7 +39,7 @@ func (x *Exchange) NewMerger(types []column.Type) *Merger {
 	m.keys = column.NewBatch(x.lanes[0].types[:len(x.keyTypes)+1]).Columns
 	for i, t := range x.keyTypes {
 		if t.Layout() == column.BytesLayout {
-			m.texts[i], m.keys[i] = &texts{own: m.keys[i]}, nil
+			m.texts[i], m.keys[i] = &texts{own: m.keys[i], shared: x.shared.frozen}, nil
 		}
 	}
 	for _, lane := range x.program.Lanes {

@@ -11,7 +11,9 @@ import (
 
 func TestTextsThatShareADigestStayApart(t *testing.T) {
 	types := []column.Type{column.Of(column.String)}
-	x := NewExchange(types, aggregate.Compile(nil), nil, nil, 1)
+	shared := NewShared(nil, 1)
+	shared.Freeze()
+	x := NewExchange(types, aggregate.Compile(nil), nil, shared)
 	defer x.Close()
 	for _, texts := range [][]string{{"a", "b", "", "a"}, {"b", "NULL", "c"}} {
 		keys := column.NewVector(types[0])

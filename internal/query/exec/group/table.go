@@ -20,7 +20,8 @@ import (
 
 const (
 	// A hashed table is emptied at this many groups, to stay in a core's own cache.
-	cachedGroups = 1 << 15
+	cachedGroups   = 1 << 15
+	worthGrowingTo = 1 << 19
 	// Keys of up to this many bits may index the states directly.
 	mostDenseBits = 20
 	// Clearing and searching a dense table is paid for by rows: each earns this many slots.
@@ -42,8 +43,11 @@ type Table struct {
 	keys     []key
 	digits   []*digit
 
-	rows   int // Added since the table was last empty.
-	credit int // Dense slots that have been paid for.
+	rows int // Added since the table was last empty.
+	// mostGroups is when to look whether the table is full, and half is how it stood at half that.
+	mostGroups int
+	half       struct{ rows, groups int }
+	credit     int // Dense slots that have been paid for.
 	// slots is the size of a dense table, whose groups are numbered by their packed keys. It is 0 for a hashed one.
 	slots int
 	used  []int64 // The rows of a dense table's groups, if the lane does not count them.
@@ -67,6 +71,7 @@ func (x *Exchange) NewTable(lane int) *Table {
 	t.account = memory.Account{Budget: x.budget, Purpose: "an aggregation"}
 	for i := range t.keys {
 		k := &t.keys[i]
+		k.bindsSmall = !x.program.Lanes[lane].Grows()
 		k.t, k.interner, t.digits = x.keyTypes[i], new(column.Interner), append(t.digits, &k.value, &k.upper, &k.null)
 	}
 	return t
@@ -92,10 +97,28 @@ func (t *Table) Add(keys, args []*column.Vector, stats []column.Stats, rows int)
 	t.rows += rows
 	t.State.Add(&t.groups, args, stats)
 	size := t.size()
-	if size > t.exchange.tableBytes || t.index.Len() >= cachedGroups {
+	if size > t.exchange.tableBytes || t.isFull() {
 		return t.Flush()
 	}
 	return t.account.Set(2 * size) // Emptying the table copies it.
+}
+
+// isFull reports whether a hashed table should be emptied. It grows past the cache while
+// the rate at which rows find their group rises fast enough to suggest that all the groups would fit.
+func (t *Table) isFull() bool {
+	groups := t.index.Len()
+	if groups < t.mostGroups {
+		if t.half.rows == 0 && 2*groups >= t.mostGroups {
+			t.half.rows, t.half.groups = t.rows, groups
+		}
+		return false
+	}
+	gain := float64(t.half.groups)/float64(t.half.rows) - float64(groups-t.half.groups)/float64(t.rows-t.half.rows)
+	if !(gain*worthGrowingTo >= float64(groups)/2) {
+		return true
+	}
+	t.mostGroups, t.half.rows, t.half.groups = 2*groups, t.rows, groups
+	return false
 }
 
 func (t *Table) size() int {
@@ -280,7 +303,7 @@ func (t *Table) empty() (err error) {
 	if t.rows > 0 {
 		err = t.export()
 	}
-	t.rows = 0
+	t.rows, t.half.rows, t.mostGroups = 0, 0, cachedGroups
 	t.State.Free()
 	t.index.Clear()
 	for w := range t.known {
@@ -293,12 +316,14 @@ func (t *Table) export() error {
 	states, words := t.State.Columns(), t.known
 	var ids []uint32
 	if t.slots > 0 {
-		ids = t.usedSlots(states)
+		rows := t.used
+		if !t.foldless() {
+			rows = states[0].Ints
+		}
+		ids = positive(rows)
 		defer memory.Put(&ids)
 		packed := memory.Sized(&t.digests, len(ids))
-		for i, id := range ids {
-			packed[i] = uint64(id)
-		}
+		simd.AddDigits(simd.Reinterpret[int64](packed), ids, 0, 0, true)
 		words = [][]uint64{packed}
 	} else if words == nil {
 		words = [][]uint64{t.index.All()}
@@ -309,17 +334,6 @@ func (t *Table) export() error {
 	}
 	defer memory.Free(keys...)
 	return t.exchange.add(t.lane, len(words[0]), keys, states, ids)
-}
-
-func (t *Table) usedSlots(states []*column.Vector) []uint32 {
-	mask := column.Mask(memory.Get[uint64]((t.slots + 63) / 64))
-	defer memory.Put((*[]uint64)(&mask))
-	rows := t.used
-	if !t.foldless() {
-		rows = states[0].Ints
-	}
-	simd.MatchInts(mask, rows, 1, 1<<62)
-	return mask.AppendRows(memory.Get[uint32](mask.Count())[:0])
 }
 
 // Flush moves the groups to the exchange, and starts afresh.

@@ -46,10 +46,10 @@ func (t *texts) add(v *column.Vector, lo, hi int, lasts bool) {
 		memory.AppendRange(t.own, v, lo, hi)
 	case v.Dict == nil:
 		t.sources = append(t.sources, v)
-	case v.Dict.Lasting:
+	case v.Dict != t.shared:
 		t.sources, first = append(t.sources, v.Dict.Values), 0
 	default:
-		t.shared, t.sources[sharedSource], source, first = v.Dict, v.Dict.Values, sharedSource, 0
+		t.sources[sharedSource], source, first = v.Dict.Values, sharedSource, 0
 	}
 	if v.Dict == nil {
 		codes = memory.Iota(&t.numbers, hi-lo)

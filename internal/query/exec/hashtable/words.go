@@ -151,10 +151,9 @@ func nonZero(mask []uint64, values []uint32) {
 	simd.MatchPacked(mask, simd.Reinterpret[byte](values), len(values), 32, 1, math.MaxUint32)
 }
 
-// Clear empties the table and keeps its size.
+// Clear empties the table, and keeps it as large as it had to be.
 func (t *Words) Clear() {
 	if t.Len() > 0 {
-		clear(t.slots)
-		t.words = t.words[:1]
+		t.Reset(t.Len() - t.Len()/4)
 	}
 }

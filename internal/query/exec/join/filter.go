@@ -1,6 +1,7 @@
 package join
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/doric-db/doric/column"
@@ -41,37 +42,37 @@ func (t *Table) Filter(key int) (*column.Predicate, func(*column.Vector, column.
 	}
 	between := &column.Predicate{Low: column.Bound{Value: stats.Min.Clone(), Set: true}, High: column.Bound{Value: stats.Max.Clone(), Set: true}}
 	span := uint64(stats.Max.Int - stats.Min.Int)
-	if v.Type.Layout() == column.IntLayout && span < uint64(freeBits+4*bitsPerKey*t.Rows) {
-		return between, bitmapSieve(v, stats.Min.Int, span+1)
+	if v.Type.Layout() == column.IntLayout && span < uint64(min(freeBits+4*bitsPerKey*t.Rows, math.MaxInt32)) {
+		return between, t.bitmapSieve(v, stats.Min.Int, span+1)
 	}
-	return between, bloomSieve(v)
+	return between, t.bloomSieve(v)
 }
 
-func bitmapSieve(keys *column.Vector, low int64, size uint64) func(*column.Vector, column.Mask) {
-	set := make([]uint64, size/64+1) // Bit size stays clear, for values out of range.
+func (t *Table) newSieve(words int) []uint64 {
+	t.sieves = append(t.sieves, nil)
+	return memory.Zeroed(&t.sieves[len(t.sieves)-1], words)
+}
+
+func (t *Table) bitmapSieve(keys *column.Vector, low int64, size uint64) func(*column.Vector, column.Mask) {
+	set := t.newSieve(int(size/64) + 1) // Bit size stays clear, for values out of range.
 	for i, key := range keys.Ints {
 		if !keys.IsNull(i) {
 			column.Mask(set).Add(int(key - low))
 		}
 	}
 	return func(v *column.Vector, mask column.Mask) {
-		for w := range mask {
-			if mask[w] == 0 {
-				continue
-			}
-			var found uint64
-			for _, x := range v.Ints[w*64 : min(w*64+64, len(v.Ints))] {
-				at := min(uint64(x-low), size)
-				found = found>>1 | set[at>>6]>>(at&63)<<63
-			}
-			mask[w] &= found >> (max(0, w*64+64-len(v.Ints)) & 63)
-		}
+		places, found := memory.Get[uint32](len(v.Ints)), memory.Get[uint64](len(mask))
+		simd.Distances(places, v.Ints, low, uint32(size))
+		simd.MatchSet(found, places, set)
+		mask.And(found)
+		memory.Put(&places)
+		memory.Put(&found)
 	}
 }
 
 // bloomSieve sets three bits of one word for each key, so that a test touches one cache line.
-func bloomSieve(keys *column.Vector) func(*column.Vector, column.Mask) {
-	words := make([]uint64, 1<<bits.Len(uint(keys.Len()*bitsPerKey/64)))
+func (t *Table) bloomSieve(keys *column.Vector) func(*column.Vector, column.Mask) {
+	words := t.newSieve(1 << bits.Len(uint(keys.Len()*bitsPerKey/64)))
 	locate := func(digest uint64) (*uint64, uint64) {
 		h := hashtable.Mix(digest)
 		return &words[h>>18&uint64(len(words)-1)], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)

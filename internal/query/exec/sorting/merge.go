@@ -62,6 +62,10 @@ func (r *Runs) before(cut position, run int, keys []*column.Vector, n int) int {
 // within returns which of n rows of a run lie in a range. They are all its rows, or a piece's, or the first of each piece.
 func (r *Runs) within(index, run int, keys []*column.Vector, n int, own func(piece int) int) (lo, hi int) {
 	find := func(cut position) int {
+		if r.Together > 0 {
+			first := Keys{Orders: r.Keys.Orders[:r.Together]}
+			return sort.Search(n, func(i int) bool { return first.Compare(keys, i, r.runs[cut.run].firsts, cut.piece) >= 0 })
+		}
 		if cut.run == run {
 			return min(n, max(0, own(cut.piece)))
 		}

@@ -61,6 +61,8 @@ type Runs struct {
 	Budget  *budget.Budget
 	File    *spill.File
 	Workers int
+	// Together, if not 0, is how many of the first keys make rows that tie on them share a range.
+	Together int
 
 	mu   sync.Mutex
 	runs []*run
