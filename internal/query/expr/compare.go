@@ -48,7 +48,7 @@ func bindComparison(s *site) *Expr {
 	}
 	s.args[0], s.args[1] = s.cast(x, t), s.cast(y, t)
 	op := s.name
-	return s.build(boolean, implementation{seesNulls: op == "<=>", filter: func() func(*frame, column.Mask) {
+	return s.build(boolean, implementation{seesNulls: op == "<=>", rebind: s.env, filter: func() func(*frame, column.Mask) {
 		return newComparer(op).narrow
 	}})
 }

@@ -173,6 +173,11 @@ func (e *Expr) Replace(with func(*Expr) *Expr) *Expr {
 	if changed == e {
 		return e
 	}
+	if e.rebind != nil && slices.ContainsFunc(changed.Args, func(arg *Expr) bool { return arg.Form == ConstantForm }) {
+		if better, err := e.rebind.Call(e.Name, changed.Args...); err == nil {
+			return better
+		}
+	}
 	return changed.implementation.call(changed.Name, changed.Type, changed.Args...)
 }
 

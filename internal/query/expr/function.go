@@ -236,7 +236,9 @@ type implementation struct {
 	// firstAtLeast is set if the function never decreases. It returns the least
 	// value of the first argument for which the result is at least y.
 	firstAtLeast func(y int64) int64
-	hint         *column.Predicate // Holds of the first argument wherever the condition is true.
+	// rebind is set on a comparison, which becomes a predicate if an argument is replaced by a constant.
+	rebind *Env
+	hint   *column.Predicate // Holds of the first argument wherever the condition is true.
 }
 
 // call returns the call, or its value if that is already known.

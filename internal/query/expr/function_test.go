@@ -250,6 +250,20 @@ func TestDictionaryIsComputedOnceAndMayGrow(t *testing.T) {
 	}
 }
 
+func TestComparisonBecomesPredicateOnceItHasConstant(t *testing.T) {
+	x, y := Column(0, integer, "x"), Column(1, bigint, "y")
+	less, _ := new(Env).Call("<", y, x)
+	e := Not(less).Replace(func(part *Expr) *Expr {
+		if part == y {
+			return Literal(bigint, column.Value{Int: 5})
+		}
+		return nil
+	})
+	if p, ok := Predicate(e); !ok || p.Low.Set || p.High.Open || p.High.Value.Int != 5 {
+		t.Errorf("%s gives %+v", e, p)
+	}
+}
+
 func TestManualListsEveryFunction(t *testing.T) {
 	const path, marker = "../../../docs/functions.md", "<!-- The rest is written by: go test ./internal/query/expr -run Manual -update -->\n"
 	var tables strings.Builder
