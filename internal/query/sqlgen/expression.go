@@ -69,7 +69,7 @@ var forms = [kinds][]string{
 		"instr({s}, 'b')", "year({d})", "month({t})", "day({d})", "hour({t})", "dayofyear({t})", "CAST({c} AS INT)", "CAST(floor({M}) AS BIGINT)", "sign({m})",
 	},
 	decimal: {"({M} + {I})", "({M} - {M})", "({M} * 1.5)", "round({M}, 1)", "ceil({M})", "abs({M})", "CAST({M} AS DECIMAL(12,1))", "CAST({I} AS DECIMAL(20,3))"},
-	float:   {"({x} + {x})", "({x} * 2)", "({I} / 4)", "floor({x})", "abs({x})", "(-{x})"},
+	float:   {"({x} + {x})", "({x} * 2)", "({I} / 4)", "floor({x})", "abs({x})", "(- {x})"},
 	text: {
 		"upper({s})", "lower({s})", "⟦concat(¦(⟧{s}⟦, ¦ || ⟧{s})", "substring({s}, 2, 2)", "left({s}, 1)", "right({s}, 2)", "trim({s})", "replace({s}, 'a', 'bb')", "reverse({s})",
 		"concat_ws('-', {s}, {s})", "lpad({s}, 4, 'é')", "CAST({i} AS ⟦STRING¦VARCHAR⟧)", "regexp_extract({s}, '(b.)', 1)", "⟦date_format¦strftime⟧({t}, '%Y-%m-%d %H')",
