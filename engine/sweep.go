@@ -164,7 +164,7 @@ func (e *Engine) keepHouse() {
 		every func() time.Duration
 		do    func() error
 	}{
-		{"reopening the metadata store", func() time.Duration { return time.Second }, e.meta.Reopen},
+		{"keeping the metadata store writable", func() time.Duration { return time.Second }, e.keepStoreWritable},
 		{"timing out", func() time.Duration { return houseTick }, func() error { e.abortOverdue(); return nil }},
 		{"scheduling partitions", e.options.SweepInterval, e.schedulePartitions},
 		{"collecting garbage", e.collectInterval, e.collect},
