@@ -2,29 +2,15 @@ package main
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/doric-db/doric/internal/node/nodetest"
 	"github.com/doric-db/doric/internal/query/sql"
 )
-
-// asProgram makes the test binary be doric, which saves linking it a second time.
-const asProgram = "DORIC_TEST_AS_PROGRAM"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" {
-		main()
-		return
-	}
-	m.Run()
-}
 
 // TestManual runs each page's examples in order against a new daemon, after the page's script in testdata/docs if it has one.
 // From the first example that needs another service on, and for commands that are not clients, it checks only the syntax and flags.
@@ -107,7 +93,7 @@ var (
 func (r *reader) checkCommand(command string) {
 	r.shell("bash -n", command)
 	for _, call := range doricCommand.FindAllStringSubmatch(quoted.ReplaceAllString(command, ""), -1) {
-		help := strings.ReplaceAll(r.shell(asProgram+`=1 "$TEST_BINARY" `+call[1]+" --help", ""), "[no-]", "")
+		help := strings.ReplaceAll(r.shell(asDoric+`=1 "$TEST_BINARY" `+call[1]+" --help", ""), "[no-]", "")
 		for _, flag := range longFlag.FindAllStringSubmatch(call[2], -1) {
 			if !strings.Contains(help, "--"+flag[1]) && !strings.Contains(help, "--"+strings.TrimPrefix(flag[1], "no-")) {
 				r.Errorf("doric %s has no flag --%s", call[1], flag[1])
@@ -119,9 +105,7 @@ func (r *reader) checkCommand(command string) {
 // shell returns the output of a script, which must succeed.
 func (r *reader) shell(script, input string) string {
 	binary, err := os.Executable()
-	if err != nil {
-		r.Fatal(err)
-	}
+	must(r.T, err)
 	command := exec.CommandContext(r.Context(), "bash", "-euo", "pipefail", "-c", script)
 	command.Dir, command.Stdin = r.dir, strings.NewReader(input)
 	command.Env = append(append(os.Environ(), "TEST_BINARY="+binary, "no_proxy=*"), r.environment...)
@@ -151,45 +135,22 @@ case $1 in
   sql) set -- "$@" --mysql %s ;;
   load | status) set -- "$@" --http %s ;;
 esac
-` + asProgram + `=1 exec "$TEST_BINARY" "$@"
+` + asDoric + `=1 exec "$TEST_BINARY" "$@"
 `
 
 func (r *reader) startNode() {
 	if _, err := exec.LookPath("curl"); err != nil {
 		r.Skip("the examples need curl")
 	}
-	web, mysql, flight, own := nodetest.FreeAddress(r), nodetest.FreeAddress(r), nodetest.FreeAddress(r), r.TempDir()
-	r.replacements = []string{"127.0.0.1:8040", web, "127.0.0.1:9030", mysql, "127.0.0.1:8070", flight, "/srv/files", r.dir}
+	own := r.TempDir()
+	d := startDaemon(r.T, filepath.Join(own, "data"), "user_files_secure_path="+r.dir)
 	repository, _ := filepath.Abs("../..")
-	r.environment = []string{"PATH=" + own + string(filepath.ListSeparator) + os.Getenv("PATH"), "NODE=http://" + web, "REPOSITORY=" + repository}
-	if err := os.WriteFile(filepath.Join(own, "doric"), fmt.Appendf(nil, wrapper, mysql, web), 0o755); err != nil {
-		r.Fatal(err)
-	}
-	binary, _ := os.Executable()
-	daemon := exec.CommandContext(r.Context(), binary, "serve", "--data", filepath.Join(own, "data"),
-		"--http", web, "--mysql", mysql, "--flight", flight, "--set", "user_files_secure_path="+r.dir)
-	daemon.Env = append(os.Environ(), asProgram+"=1")
-	if err := daemon.Start(); err != nil {
-		r.Fatal(err)
-	}
-	r.Cleanup(func() { _ = daemon.Wait() }) // The end of the test's context has killed it.
-	for deadline := time.Now().Add(30 * time.Second); !healthy(web); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatal("the daemon did not start")
-		}
-	}
+	r.replacements = []string{"127.0.0.1:8040", d.http, "127.0.0.1:9030", d.mysql, "127.0.0.1:8070", d.flight, "/srv/files", r.dir}
+	r.environment = []string{"PATH=" + own + string(filepath.ListSeparator) + os.Getenv("PATH"), "NODE=http://" + d.http, "REPOSITORY=" + repository}
+	must(r.T, os.WriteFile(filepath.Join(own, "doric"), fmt.Appendf(nil, wrapper, d.mysql, d.http), 0o755))
 	r.shell("doric sql 'CREATE DATABASE manual'", "")
 	// Each line that the script writes to descriptor 3 is a word of the page, and then what stands for it here.
 	if script, err := os.ReadFile(filepath.Join("testdata", "docs", r.page+".sh")); err == nil {
 		r.replacements = append(r.replacements, strings.Fields(r.shell("exec 3>&1 >log 2>&1; trap 'cat log >&3' ERR\n"+string(script), ""))...)
 	}
-}
-
-func healthy(address string) bool {
-	response, err := http.Get("http://" + address + "/api/health")
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
 }
