@@ -144,12 +144,17 @@ func (n *Node) startSessions() (err error) {
 	if err != nil {
 		return err
 	}
+	routines, err := n.startRoutineLoads()
+	if err != nil {
+		return err
+	}
 	n.Sessions, err = session.NewService(session.Options{
 		Engine:              n.Engine,
 		Loader:              n.Loader,
 		Users:               n.Users,
 		Bulk:                jobs,
 		Objects:             &n.objects,
+		Routines:            routines,
 		Exec:                exec.Options{Memory: n.memory.queries, FS: vfs.Default, SpillDir: n.tempDir()},
 		UserFiles:           config.UserFiles.In(c),
 		Version:             n.options.Version,

@@ -114,6 +114,15 @@ func (x *statement) compact(s *sql.Compact) error {
 	return table.Compact(x.ctx)
 }
 
+func (x *statement) define(s *sql.Define) error {
+	switch s.Kind {
+	case sql.FileObject:
+		return x.createFile(s)
+	default:
+		return x.unsupported()
+	}
+}
+
 func (x *statement) drop(s *sql.Drop) error {
 	switch s.Kind {
 	case sql.TableObject:
@@ -127,7 +136,9 @@ func (x *statement) drop(s *sql.Drop) error {
 		if err != nil {
 			return err
 		}
-		return excuse(x.Engine.DropDatabase(database), s.IfExists, engine.ErrNoDatabase)
+		return excuse(x.dropDatabase(database), s.IfExists, engine.ErrNoDatabase)
+	case sql.FileObject:
+		return x.dropFile(s)
 	case sql.UserObject:
 		return excuse(x.Users.Drop(s.Name.Name), s.IfExists, auth.ErrNoUser)
 	default:

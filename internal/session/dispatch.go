@@ -18,6 +18,8 @@ func roleFor(tree sql.Statement) auth.Role {
 		return auth.ReadOnly // Each asks for more to reach beyond the user's own.
 	case *sql.Insert, *sql.Update, *sql.Delete, *sql.CreateDatabase, *sql.CreateTable, *sql.AlterTable, *sql.Truncate, *sql.Compact:
 		return auth.ReadWrite
+	case *sql.ControlRoutineLoad:
+		return auth.ReadWrite
 	case *sql.Drop:
 		if s.Kind == sql.TableObject || s.Kind == sql.DatabaseObject {
 			return auth.ReadWrite
@@ -87,6 +89,12 @@ func (x *statement) execute(params int) error {
 		return x.bulkLoad(s)
 	case *sql.CancelLoad:
 		return x.cancelLoad(s)
+	case *sql.Define:
+		return x.define(s)
+	case *sql.RoutineLoad:
+		return x.routineLoad(s)
+	case *sql.ControlRoutineLoad:
+		return x.controlRoutineLoad(s)
 	case *sql.Use:
 		return x.session.Use(s.Database)
 	case *sql.Set:

@@ -19,6 +19,7 @@ import (
 	"github.com/doric-db/doric/internal/auth"
 	"github.com/doric-db/doric/internal/load"
 	"github.com/doric-db/doric/internal/load/bulk"
+	"github.com/doric-db/doric/internal/load/routine"
 	"github.com/doric-db/doric/internal/query/exec"
 	"github.com/doric-db/doric/internal/session/system"
 	"github.com/doric-db/doric/internal/session/variables"
@@ -27,12 +28,14 @@ import (
 // Ports says where a node listens.
 type Ports = system.Ports
 
-// Options configures a Service. Engine, Loader, Users, Bulk and Objects are required.
+// Options configures a Service. Engine, Loader, Users, Routines, Bulk and Objects are required.
 type Options struct {
 	Engine *engine.Engine
 	Loader *load.Loader
 	Users  *auth.Users
 	Exec   exec.Options
+	// Routines runs the loads from Kafka.
+	Routines *routine.Manager
 	// Bulk runs LOAD LABEL, and Objects counts the use of the buckets that statements name.
 	Bulk    *bulk.Manager
 	Objects *objstore.Counters

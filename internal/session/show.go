@@ -24,7 +24,12 @@ func (x *statement) view() *system.View {
 }
 
 func (x *statement) show(s *sql.Show) error {
-	if s.Topic == sql.ShowLoad {
+	switch s.Topic {
+	case sql.ShowRoutineLoad:
+		return x.showRoutineLoad(s)
+	case sql.ShowFile:
+		return x.showFile(s)
+	case sql.ShowLoad:
 		return x.showLoad(s)
 	}
 	l, err := x.view().Show(s, x.database)
@@ -38,10 +43,7 @@ func (x *statement) show(s *sql.Show) error {
 func (x *statement) sendShown(s *sql.Show, l *listing.Listing) error {
 	where := s.Where
 	if s.Like != nil {
-		like := likeFirstColumn(s, l)
-		if where = like; s.Where != nil {
-			where = &sql.Logical{Op: sql.And, Terms: []sql.Expr{like, s.Where}}
-		}
+		where = both(likeFirstColumn(s, l), where)
 	}
 	if where == nil && s.OrderBy == nil && s.Limit == nil && s.Offset == nil {
 		return x.sendListing(l)
@@ -63,7 +65,19 @@ func likeFirstColumn(s *sql.Show, l *listing.Listing) sql.Expr {
 	if s.Topic != sql.ShowDatabases && s.Topic != sql.ShowTables && s.Topic != sql.ShowTableStatus {
 		subject, pattern = &sql.Call{Name: "lower", Args: []sql.Expr{subject}}, strings.ToLower(pattern)
 	}
+	return like(subject, pattern)
+}
+
+func like(subject sql.Expr, pattern string) sql.Expr {
 	return &sql.Call{Name: "like", Args: []sql.Expr{subject, &sql.Literal{Kind: sql.StringLiteral, Text: pattern}}}
+}
+
+// both joins a condition to another, which may be nil.
+func both(condition, other sql.Expr) sql.Expr {
+	if other == nil {
+		return condition
+	}
+	return &sql.Logical{Op: sql.And, Terms: []sql.Expr{condition, other}}
 }
 
 // showCatalog adds a listing to the tables that a statement can see.

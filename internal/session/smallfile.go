@@ -27,7 +27,7 @@ func (x *statement) createFile(s *sql.Define) error {
 	if name.Catalog == "" || s.Properties["url"] == "" {
 		return errors.New(`CREATE FILE needs the properties "url" and "catalog"`)
 	}
-	return excuse(x.SmallFiles.Create(x.ctx, name, s.Properties["url"], s.Properties["md5"]), s.IfNotExists, smallfile.ErrFileExists)
+	return excuse(x.Routines.Files.Create(x.ctx, name, s.Properties["url"], s.Properties["md5"]), s.IfNotExists, smallfile.ErrFileExists)
 }
 
 func (x *statement) dropFile(s *sql.Drop) error {
@@ -36,7 +36,7 @@ func (x *statement) dropFile(s *sql.Drop) error {
 		return err
 	}
 	name := smallfile.Name{Database: database, Catalog: s.Properties["catalog"], File: s.Name.Name}
-	if err = x.SmallFiles.Drop(func(other smallfile.Name) bool { return other == name }); errors.Is(err, smallfile.ErrNoFile) {
+	if err = x.Routines.Files.Drop(func(other smallfile.Name) bool { return other == name }); errors.Is(err, smallfile.ErrNoFile) {
 		err = fmt.Errorf("%w %s", err, name)
 	}
 	return excuse(err, s.IfExists, smallfile.ErrNoFile)
@@ -47,7 +47,7 @@ func (x *statement) showFile(s *sql.Show) error {
 	if err != nil {
 		return err
 	}
-	files, err := x.SmallFiles.All()
+	files, err := x.Routines.Files.All()
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (x *statement) dropDatabase(name string) error {
 	if err := x.Routines.Move(name, "", routine.Cancelled, "the database was dropped"); err != nil {
 		return err
 	}
-	err := x.SmallFiles.Drop(func(f smallfile.Name) bool { return f.Database == name })
+	err := x.Routines.Files.Drop(func(f smallfile.Name) bool { return f.Database == name })
 	if err != nil && !errors.Is(err, smallfile.ErrNoFile) {
 		return err
 	}

@@ -102,6 +102,7 @@ func (m *Manager) Alter(ctx context.Context, database string, s *sql.RoutineLoad
 	if err != nil {
 		return err
 	}
+	progress.WindowRows, progress.WindowErrors = 0, 0 // The limits may have changed.
 	if afresh {
 		progress.Next = moved
 	} else if offsets != "" {
@@ -153,10 +154,5 @@ func (m *Manager) move(e *entry, to State, reason string) error {
 	if job.State == to || job.State.Final() { // Its worker may have just put it there.
 		return nil
 	}
-	progress, err := readProgress(m.Engine, job.ID)
-	if err != nil {
-		return err
-	}
-	progress.WindowRows, progress.WindowErrors = 0, 0
-	return m.store(e, job.entering(to, reason), progress.record(job.ID))
+	return m.store(e, job.entering(to, reason))
 }
