@@ -96,7 +96,7 @@ done:
 	RET
 
 // func differentSpansAVX2(differ *bool, a *byte, aSize int, aSpans *uint32, b *byte, bSize int, bSpans *uint32, n int) int
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·differentSpansAVX2(SB), NOSPLIT, $0-72
 	MOVQ a+8(FP), AX
 	MOVQ aSize+16(FP), CX
@@ -108,6 +108,17 @@ TEXT ·differentSpansAVX2(SB), NOSPLIT, $0-72
 	MOVQ bSpans+48(FP), DI
 	LEAQ spanHeads<>+0(SB), R8
 	XORL R9, R9
+
+fetch:
+	MOVL       (DI)(R9*8), R10
+	PREFETCHT0 (BX)(R10*1)
+	MOVL       4(DI)(R9*8), R10
+	PREFETCHT0 (BX)(R10*1)
+	INCQ       R9
+	MOVQ       n+56(FP), R10
+	CMPQ       R9, R10
+	JB         fetch
+	XORL       R9, R9
 
 string:
 	MOVL    (DX)(R9*8), R10

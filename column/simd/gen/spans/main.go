@@ -120,6 +120,18 @@ func differentSpans(heads Mem) {
 	b, bSize, bSpans := Load(Param("b"), GP64()), lastEnd("bSize"), Load(Param("bSpans"), GP64())
 	table, i := GP64(), GP64()
 	LEAQ(heads, table)
+
+	// The strings of b lie far apart. Asked for all at once, they arrive while the first are compared.
+	XORL(i.As32(), i.As32())
+	Label("fetch")
+	for _, edge := range []int{0, 4} {
+		at := GP64()
+		MOVL(Mem{Base: bSpans, Index: i, Scale: 8, Disp: edge}, at.As32())
+		PREFETCHT0(Mem{Base: b, Index: at, Scale: 1})
+	}
+	INCQ(i)
+	CMPQ(i, Load(Param("n"), GP64()))
+	JB(LabelRef("fetch"))
 	XORL(i.As32(), i.As32())
 
 	Label("string")
