@@ -101,7 +101,7 @@ func bestSample(text []byte, options csv.Options, separator string, cut bool) (b
 			spaced.SkipSpaces = true
 			s, _ = takeSample(text, spaced, cut)
 		}
-		if best.rows == nil || s.score() > best.score() || s.score() == best.score() && s.width > best.width && s.headed() {
+		if best.rows == nil || s.beats(best) {
 			best = s
 		}
 	}
@@ -146,7 +146,38 @@ func (s sample) spaced(text []byte) bool {
 		!slices.ContainsFunc(first.Fields[1:], func(f string) bool { return f != "" && f[0] != ' ' })
 }
 
-func (s sample) headed() bool { return len(s.rows) > 0 && allWords(s.rows[s.titleRows()].Fields) }
+// beats reports whether s is a likelier reading than an earlier one. Text may hold another separator in
+// every row, as a browser's name holds a semicolon; the true one is then that which sets numbers and dates apart.
+func (s sample) beats(earlier sample) bool {
+	lead := s.score() - earlier.score()
+	switch {
+	case 10*max(lead, -lead) > max(s.score(), earlier.score(), 10), s.score() == 0, earlier.score() == 0:
+		return lead > 0
+	case lead <= 0 && earlier.convincing():
+		return false
+	case lead >= 0 && s.convincing():
+		return true
+	default:
+		return cmp.Or(s.typedCells()-earlier.typedCells(), lead) > 0
+	}
+}
+
+// convincing reports whether the separator is a tab, which is seldom data, or splits a header that holds no other.
+func (s sample) convincing() bool {
+	header := s.rows[s.titleRows()].Fields
+	return s.options.Separator == "\t" || len(header) == s.width && allWords(header) && !strings.ContainsAny(strings.Join(header, ""), "\t;,|")
+}
+
+func (s sample) typedCells() (n int) {
+	for _, row := range s.rows {
+		for i := range row.Fields {
+			if !allWords(row.Fields[i : i+1]) {
+				n++
+			}
+		}
+	}
+	return n
+}
 
 func filled(fields []string) (n int) {
 	for _, f := range fields {

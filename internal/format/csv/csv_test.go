@@ -158,7 +158,7 @@ func TestWrittenRowsReadBack(t *testing.T) {
 			if err := errors.Join(w.Write(b), w.Close()); err != nil {
 				t.Fatal(err)
 			}
-			options.Fields = width
+			options.Fields, options.PieceBytes = width, 50_000
 			r, _ := NewReader(&file, options)
 			got := column.NewBatch(b.Types())
 			err := errors.Join(r.Select(format.All(r)), format.Each(r, func(b *format.Batch, _ format.Decoder) error {

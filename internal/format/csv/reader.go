@@ -197,7 +197,7 @@ func (d *decoder) row() error {
 func (d *decoder) plainFields(number, offset int) (int, int) {
 	s := &d.scanner
 	data, separator, start := s.data, s.Separator[0], uint32(offset)
-	marks := s.marks[s.next:]
+	marks := s.marks[min(s.next, len(s.marks)):]
 	marks = marks[:max(0, min(len(marks), s.Fields-number))]
 	cells, cell, stride := d.Cells, number*d.Stride+d.Rows, d.Stride
 	n := 0

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/doric-db/doric/column/simd"
+	"github.com/doric-db/doric/internal/format/text"
 )
 
 var (
@@ -17,9 +18,12 @@ var (
 // scanner walks the bytes of some text that can mean something, and never looks at the others.
 type scanner struct {
 	*Options
-	data  []byte
-	marks []uint32 // The offsets of those bytes.
-	next  int      // The first mark not yet passed.
+	data    []byte
+	set     [4]byte
+	marks   []uint32 // The offsets of those bytes, in the window that ends at indexed.
+	next    int      // The first mark not yet passed.
+	indexed int
+	quotes  []uint32
 }
 
 // field is one field as it was written.
@@ -34,7 +38,25 @@ type field struct {
 }
 
 func (s *scanner) reset(data []byte, set [4]byte) {
-	s.data, s.marks, s.next = data, simd.AppendFound(s.marks[:0], data, set), 0
+	s.data, s.set, s.marks, s.next, s.indexed = data, set, s.marks[:0], 0, 0
+	s.advance()
+}
+
+// more reports whether there is a next mark.
+func (s *scanner) more() bool { return s.next < len(s.marks) || s.advance() }
+
+// advance finds the marks of further windows. One holds all of an ordinary piece, but
+// the marks of a row of the greatest length would take four times its size.
+func (s *scanner) advance() bool {
+	for s.next >= len(s.marks) && s.indexed < len(s.data) {
+		start := s.indexed
+		s.indexed = min(start+cmp.Or(s.PieceBytes, text.PieceBytes), len(s.data))
+		s.next, s.marks = s.next-len(s.marks), simd.AppendFound(s.marks[:0], s.data[start:s.indexed], s.set)
+		for i := 0; start > 0 && i < len(s.marks); i++ {
+			s.marks[i] += uint32(start)
+		}
+	}
+	return s.next < len(s.marks)
 }
 
 // meaningful returns the bytes that field must see.
@@ -86,7 +108,7 @@ func (s *scanner) field(f *field, start int) {
 
 // delimiter passes the next separator or line end, and returns where it starts.
 func (s *scanner) delimiter(f *field) int {
-	for s.next < len(s.marks) {
+	for s.more() {
 		at := int(s.marks[s.next])
 		s.next++
 		switch {
@@ -98,7 +120,7 @@ func (s *scanner) delimiter(f *field) int {
 			f.escaped = f.escaped || s.data[at] == s.Escape
 			continue
 		}
-		for f.after > at+1 && s.next < len(s.marks) && int(s.marks[s.next]) < f.after {
+		for f.after > at+1 && s.more() && int(s.marks[s.next]) < f.after {
 			s.next++
 		}
 		return at
@@ -110,7 +132,7 @@ func (s *scanner) delimiter(f *field) int {
 // closingQuote passes the quote that ends the field under way and returns its offset,
 // or the length of the data if there is none.
 func (s *scanner) closingQuote() (at int, escaped bool) {
-	for s.next < len(s.marks) {
+	for s.more() {
 		at = int(s.marks[s.next])
 		s.next++
 		switch {
@@ -182,25 +204,39 @@ func (s *scanner) wholeRows(data []byte) int {
 		return bytes.LastIndexByte(data, lineEnd) + 1
 	}
 	s.reset(data, [4]byte{s.Enclose, s.Enclose, s.Enclose, cmp.Or(s.Escape, s.Enclose)})
-	// The marks that have been passed make room for the offsets of the quotes that open and close fields.
-	quotes := s.marks[:0]
-	for s.next < len(s.marks) {
+	end, from := 0, 0
+	for s.quotes = s.quotes[:0]; s.more(); {
 		at := s.marks[s.next]
 		s.next++
-		if data[at] == s.Enclose && (at == 0 || data[at-1] == s.Separator[0] || data[at-1] == lineEnd) {
-			closing, _ := s.closingQuote()
-			quotes = append(quotes, at, uint32(closing))
+		if data[at] != s.Enclose || at > 0 && data[at-1] != s.Separator[0] && data[at-1] != lineEnd {
+			continue
+		}
+		closing, _ := s.closingQuote()
+		if s.quotes = append(s.quotes, at, uint32(closing)); len(s.quotes) == maxQuotes {
+			end = max(end, s.lastRowEnd(from, closing))
+			from, s.quotes = closing, s.quotes[:0]
 		}
 	}
-	end := len(data)
-	for ; len(quotes) > 0; quotes = quotes[:len(quotes)-2] {
-		opening, closing := int(quotes[len(quotes)-2]), int(quotes[len(quotes)-1])
-		if i := bytes.LastIndexByte(data[closing:end], lineEnd); i >= 0 {
-			return closing + i + 1
+	return max(end, s.lastRowEnd(from, len(data)))
+}
+
+const maxQuotes = 4096
+
+// lastRowEnd returns the offset after the last line end in a range that is between no pair of s.quotes, or 0.
+func (s *scanner) lastRowEnd(from, to int) int {
+	for n := len(s.quotes); n >= 0; n -= 2 {
+		start := from
+		if n > 0 {
+			start = int(s.quotes[n-1])
 		}
-		end = opening
+		if i := bytes.LastIndexByte(s.data[start:to], s.LineEnd[0]); i >= 0 {
+			return start + i + 1
+		}
+		if n > 0 {
+			to = int(s.quotes[n-2])
+		}
 	}
-	return bytes.LastIndexByte(data[:end], lineEnd) + 1
+	return 0
 }
 
 // wholeRowsByField serves the dialects in which the byte before a quote does not tell whether it starts a field.
