@@ -94,7 +94,7 @@ func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, 
 		err = encode(&f.inline)
 		b.meta.Format, b.meta.Inline = InlineFormat, bytes.Clone(f.inline.Bytes())
 	} else {
-		err = b.writeFile(n, encode)
+		err = b.store.writeFile(b.meta.ID, n, encode)
 	}
 	if err != nil {
 		return fmt.Errorf("writing segment %s: %w", FileName(b.meta.ID, n), err)
@@ -107,8 +107,8 @@ func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, 
 	return nil
 }
 
-func (b *builder) writeFile(n int, encode func(io.Writer) error) error {
-	file, err := b.store.fs.Create(b.store.Path(FileName(b.meta.ID, n)), vfs.WriteCategoryUnspecified)
+func (s *Store) writeFile(id ID, n int, encode func(io.Writer) error) error {
+	file, err := s.fs.Create(s.Path(FileName(id, n)), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}

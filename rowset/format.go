@@ -1,10 +1,17 @@
 package rowset
 
 import (
+	"io"
+
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/rowset/alpha"
 	"github.com/doric-db/doric/segment"
 )
+
+// Bytes returns the file of a segment that is not inline.
+func (s *Store) Bytes(meta *Meta, n int) io.ReaderAt {
+	return s.files.File(s.Path(FileName(meta.ID, n)))
+}
 
 func (s *Store) openSegment(meta *Meta, n int) (Segment, error) {
 	switch name := FileName(meta.ID, n); meta.Format {
@@ -12,10 +19,10 @@ func (s *Store) openSegment(meta *Meta, n int) (Segment, error) {
 		r, err := segment.OpenBytes(meta.Inline, name, s.pages)
 		return nativeSegment{r}, err
 	case AlphaFormat:
-		r, err := alpha.Open(s.files.File(s.Path(name)), meta.Segments[n].Bytes, name)
+		r, err := alpha.Open(s.Bytes(meta, n), meta.Segments[n].Bytes, name)
 		return AlphaSegment{r}, err
 	default:
-		r, err := segment.Open(s.files.File(s.Path(name)), meta.Segments[n].Bytes, name, s.pages)
+		r, err := segment.Open(s.Bytes(meta, n), meta.Segments[n].Bytes, name, s.pages)
 		return nativeSegment{r}, err
 	}
 }

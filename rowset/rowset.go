@@ -91,13 +91,18 @@ func (r *lazyRowset) Close() {
 // Verify reads all of a rowset and returns the first damage that it finds.
 func Verify(r Rowset) error {
 	for n := range r.Meta().Segments {
-		s, err := r.Segment(n)
-		if err == nil {
-			err = s.Verify()
-		}
-		if err != nil {
+		if err := VerifySegment(r, n); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// VerifySegment is Verify for one segment.
+func VerifySegment(r Rowset, n int) error {
+	s, err := r.Segment(n)
+	if err != nil {
+		return err
+	}
+	return s.Verify()
 }

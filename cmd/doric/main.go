@@ -19,6 +19,7 @@ type commands struct {
 	Status     statusCommand                `cmd:"" help:"Show a running node's tables, rowsets, compaction and caches."`
 	Check      checkCommand                 `cmd:"" help:"Verify a data directory, offline."`
 	Inspect    inspectCommand               `cmd:"" help:"Show a segment's columns, encodings and sizes, and verify it."`
+	Clone      cloneCommand                 `cmd:"" help:"Copy a table from another running node, or bring the copy up to date."`
 	Upgrade    upgradeCommand               `cmd:"" help:"Turn the storage roots of a Doris 0.10 backend into data directories."`
 	Version    versionCommand               `cmd:"" help:"Print the version."`
 	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`

@@ -147,7 +147,7 @@ func (r *runner) statement(text, outcome string) error {
 	if err == nil {
 		return errors.New("it succeeded")
 	}
-	if !regexp.MustCompile("(?is)"+strings.TrimSpace(pattern)).MatchString(err.Error()) {
+	if !regexp.MustCompile("(?is)" + strings.TrimSpace(pattern)).MatchString(err.Error()) {
 		return fmt.Errorf("the error was: %w", err)
 	}
 	return nil

@@ -43,6 +43,8 @@ var (
 		"Batches queued for a Flight client before its query waits.")
 	ScanIdle = define("scan_context_gc_interval_min", positive, "5", anyTime,
 		"Minutes for which a Flight result may lie unread, or its reader stall, before it is dropped.")
+	PeerIdle = define("peer_connection_idle_sec", seconds, "300", anyTime,
+		"How long an unused connection to a node that tables are cloned from is kept.")
 
 	StreamLoadMax = define("streaming_load_max_mb", megabytes, "10240", anyTime,
 		"The largest body of a Stream Load.")

@@ -155,6 +155,8 @@ func (n *Node) startSessions() (err error) {
 		Bulk:                jobs,
 		Objects:             &n.objects,
 		Routines:            routines,
+		Backups:             n.newBackups(),
+		Peers:               n.newPeers(),
 		Exec:                exec.Options{Memory: n.memory.queries, FS: vfs.Default, SpillDir: n.tempDir()},
 		UserFiles:           config.UserFiles.In(c),
 		Version:             n.options.Version,

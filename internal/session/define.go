@@ -118,6 +118,8 @@ func (x *statement) define(s *sql.Define) error {
 	switch s.Kind {
 	case sql.FileObject:
 		return x.createFile(s)
+	case sql.RepositoryObject:
+		return x.createRepository(s)
 	default:
 		return x.unsupported()
 	}
@@ -139,6 +141,8 @@ func (x *statement) drop(s *sql.Drop) error {
 		return excuse(x.dropDatabase(database), s.IfExists, engine.ErrNoDatabase)
 	case sql.FileObject:
 		return x.dropFile(s)
+	case sql.RepositoryObject:
+		return x.dropRepository(s)
 	case sql.UserObject:
 		return excuse(x.Users.Drop(s.Name.Name), s.IfExists, auth.ErrNoUser)
 	default:

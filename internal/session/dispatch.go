@@ -95,6 +95,12 @@ func (x *statement) execute(params int) error {
 		return x.routineLoad(s)
 	case *sql.ControlRoutineLoad:
 		return x.controlRoutineLoad(s)
+	case *sql.Snapshot:
+		return x.backupOrRestore(s)
+	case *sql.DropSnapshot:
+		return x.dropSnapshot(s)
+	case *sql.Clone:
+		return x.clone(s)
 	case *sql.Use:
 		return x.session.Use(s.Database)
 	case *sql.Set:

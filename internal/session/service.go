@@ -17,6 +17,8 @@ import (
 	"github.com/doric-db/doric/engine"
 	"github.com/doric-db/doric/filecache/objstore"
 	"github.com/doric-db/doric/internal/auth"
+	"github.com/doric-db/doric/internal/backup"
+	"github.com/doric-db/doric/internal/clone"
 	"github.com/doric-db/doric/internal/load"
 	"github.com/doric-db/doric/internal/load/bulk"
 	"github.com/doric-db/doric/internal/load/routine"
@@ -39,6 +41,9 @@ type Options struct {
 	// Bulk runs LOAD LABEL, and Objects counts the use of the buckets that statements name.
 	Bulk    *bulk.Manager
 	Objects *objstore.Counters
+	// Backups runs BACKUP and RESTORE, and Peers reaches the nodes that tables are cloned from.
+	Backups *backup.Service
+	Peers   *clone.Peers
 	// UserFiles is the only directory whose files SQL may touch (user_files_secure_path), or empty for none.
 	UserFiles string
 	Version   string

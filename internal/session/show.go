@@ -31,6 +31,8 @@ func (x *statement) show(s *sql.Show) error {
 		return x.showFile(s)
 	case sql.ShowLoad:
 		return x.showLoad(s)
+	case sql.ShowRepositories, sql.ShowSnapshot, sql.ShowBackup, sql.ShowRestore:
+		return x.showBackups(s)
 	}
 	l, err := x.view().Show(s, x.database)
 	if err != nil {

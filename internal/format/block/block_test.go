@@ -21,7 +21,9 @@ func TestHadoopFrames(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sized := func(n int, data ...byte) []byte { return append(binary.BigEndian.AppendUint32(nil, uint32(n)), data...) }
+	sized := func(n int, data ...byte) []byte {
+		return append(binary.BigEndian.AppendUint32(nil, uint32(n)), data...)
+	}
 	one := sized(n, packed[:n]...)
 	for copies, src := range map[int][]byte{1: packed[:n], 3: slices.Concat(sized(2*len(text)), one, one, sized(len(text)), one)} {
 		if got, err := Hadoop(LZ4).Decompress(nil, src, copies*len(text)); err != nil || !bytes.Equal(got, bytes.Repeat(text, copies)) {

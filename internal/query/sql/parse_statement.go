@@ -30,6 +30,8 @@ func (p *parser) statement() Statement {
 		return p.create()
 	case p.accept("ALTER"):
 		return p.alter()
+	case p.accept("DROP SNAPSHOT"):
+		return p.dropSnapshot()
 	case p.accept("DROP"):
 		return p.drop()
 	case p.accept("RENAME TABLE"):
@@ -48,6 +50,8 @@ func (p *parser) statement() Statement {
 			p.string()
 		}
 		return s
+	case p.accept("ADMIN CLONE TABLE"):
+		return p.clone()
 	case p.accept("ADMIN"):
 		p.unsupportedVerb("ADMIN")
 	case p.acceptAny("BEGIN WORK", "BEGIN", "START TRANSACTION") != "":
