@@ -254,12 +254,12 @@ func (s served) table(id int64) *engine.Table {
 	return table
 }
 
-// read returns a table's rows, sorted.
-func (s served) read(id int64) *column.Batch {
-	snapshot, err := s.table(id).Snapshot()
+// read returns a table's rows, sorted: all, or those that match the hints.
+func (s served) read(table *engine.Table, hints ...column.ColumnPredicate) *column.Batch {
+	snapshot, err := table.Snapshot()
 	s.check(err)
 	defer snapshot.Release()
-	schema, scan := snapshot.Definition().Schema, engine.Scan{}
+	schema, scan := snapshot.Definition().Schema, engine.Scan{Hints: hints}
 	for i := range schema.Visible() {
 		scan.Columns = append(scan.Columns, i)
 	}
@@ -271,10 +271,14 @@ func (s served) read(id int64) *column.Batch {
 		s.check(cursor.Seek(morsel))
 		block, err := cursor.Next()
 		for ; block != nil; block, err = cursor.Next() {
-			var rows []uint32
+			mask := column.Mask(nil).Fill(block.Rows())
 			if live := block.Live(); live != nil {
-				rows = live.AppendRows(nil)
+				mask.And(live)
 			}
+			for _, hint := range hints {
+				s.check(block.Filter(hint.Column, &hint.Predicate, mask))
+			}
+			rows := mask.AppendRows([]uint32{})
 			for col, to := range all.Columns {
 				v, err := block.Read(col, rows)
 				s.check(err)
@@ -291,7 +295,7 @@ func (s served) read(id int64) *column.Batch {
 func (s served) expect(id int64, want string) {
 	s.t.Helper()
 	var rows []string
-	for batch := s.read(id); len(rows) < batch.Rows; {
+	for batch := s.read(s.table(id)); len(rows) < batch.Rows; {
 		rows = append(rows, rowsettest.Print(batch.Columns, len(rows)))
 	}
 	if got := strings.Join(rows, " "); got != want {
@@ -302,10 +306,14 @@ func (s served) expect(id int64, want string) {
 // load commits rows that include any hidden columns.
 func (s served) load(id int64, rows ...string) {
 	table := s.table(id)
+	s.commit(table, (&rowsettest.Tablet{T: s.t}).Parse(table.Definition().Schema, rows...))
+}
+
+func (s served) commit(table *engine.Table, batch *column.Batch) {
 	txn, err := table.Begin(engine.TxnOptions{})
 	s.check(err)
 	sender := txn.NewSender()
-	_, err = sender.Write(s.t.Context(), (&rowsettest.Tablet{T: s.t}).Parse(table.Definition().Schema, rows...))
+	_, err = sender.Write(s.t.Context(), batch)
 	s.check(err)
 	_, err = sender.Close(s.t.Context())
 	s.check(err)

@@ -47,11 +47,11 @@ func TestRealTablet(t *testing.T) {
 		}
 		r.expectClean()
 		r.serve(func(s served) {
-			checkSample(t, s.read(15007))
+			checkSample(t, s.read(s.table(15007)))
 			s.check(s.table(15007).Compact(t.Context()))
 			s.check(s.Sweep())
 		})
-		r.serve(func(s served) { checkSample(t, s.read(15007)) })
+		r.serve(func(s served) { checkSample(t, s.read(s.table(15007))) })
 	}
 }
 
