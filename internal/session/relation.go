@@ -88,7 +88,11 @@ func (r *tableRelation) Name() string {
 func (r *tableRelation) Fields() []column.Field { return r.fields }
 func (r *tableRelation) VisibleFields() int     { return len(r.snapshot.Definition().Schema.Visible()) }
 func (r *tableRelation) EstimatedRows() int64   { return r.snapshot.Rows() }
-func (*tableRelation) Stored() bool             { return true }
+
+// Stored is false for an aggregate table, whose blocks are folded afresh at each visit.
+func (r *tableRelation) Stored() bool {
+	return r.snapshot.Definition().Schema.Model != column.AggregateKeys
+}
 
 func (r *tableRelation) Open(_ context.Context, columns []int, hints []column.ColumnPredicate) (column.Source, error) {
 	source, err := r.snapshot.Source(engine.Scan{Columns: columns, Hints: hints, Partitions: r.written.Partitions, Tablets: r.written.Tablets})

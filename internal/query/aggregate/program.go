@@ -121,3 +121,10 @@ func (l *Lane) Tally() *Program {
 func (l *Lane) Grows() bool {
 	return slices.ContainsFunc(l.folds, func(f foldSpec) bool { return f.name == "collect" || f.name == "sketch" })
 }
+
+// Adds reports whether every column of the state is a plain total, of integers or floats.
+func (l *Lane) Adds() bool {
+	return !slices.ContainsFunc(l.folds, func(f foldSpec) bool {
+		return f.name != "rows" && f.name != "nulls" && f.name != "sum" || l.StateTypes[f.start].Layout() == column.WideLayout
+	})
+}

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"bytes"
 	"errors"
 	"math"
 
@@ -71,7 +70,7 @@ func (c *nullCount) add(g *Groups, args []*column.Vector) {
 	}
 	totals := c.ints()
 	if len(g.Ends) > 0 {
-		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(countTrue(nulls[lo:hi])) })
+		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(memory.CountTrue(nulls[lo:hi])) })
 		return
 	}
 	mask, ids := memory.Get[uint64]((len(nulls)+63)/64), memory.Get[uint32](len(nulls))
@@ -82,8 +81,6 @@ func (c *nullCount) add(g *Groups, args []*column.Vector) {
 	memory.Put(&ids)
 	memory.Put(&mask)
 }
-
-func countTrue(flags []bool) int { return bytes.Count(simd.Reinterpret[byte](flags), []byte{1}) }
 
 func (*nullCount) summarizes(s *column.Stats) bool { return s.Counted }
 

@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/aggregate"
 	"github.com/doric-db/doric/internal/query/exec/group"
 	"github.com/doric-db/doric/internal/query/expr"
+	"github.com/doric-db/doric/internal/query/memory"
 	"github.com/doric-db/doric/internal/query/plan"
 )
 
@@ -159,8 +161,10 @@ func (f *feed) add(s *selection) (err error) {
 		}
 	}
 	for i, o := range f.args {
-		if oneGroup && s.whole() && o.expr.Form == expr.ColumnForm {
-			if f.stats[i], args[i] = s.block.Stats(o.expr.Column), nil; f.table.State.Summarizes(i, &f.stats[i]) {
+		if args[i] = nil; oneGroup && o.expr.Form == expr.ColumnForm {
+			if enough, err := f.summarize(s, i); err != nil {
+				return err
+			} else if enough {
 				continue
 			}
 		}
@@ -169,6 +173,27 @@ func (f *feed) add(s *selection) (err error) {
 		}
 	}
 	return f.table.Add(keys, args, f.stats, s.batch.Rows)
+}
+
+// summarize sets the statistics of an argument's selected rows, if they can stand in for its values.
+// Where few rows of the block are left out, it reads those, and takes them from the block's counts and sum.
+func (f *feed) summarize(s *selection, arg int) (bool, error) {
+	c, stats := f.args[arg].expr.Column, &f.stats[arg]
+	if *stats = s.block.Stats(c); s.whole() {
+		return f.table.Summarizes(arg, stats), nil
+	}
+	stats.Tight = false
+	if 2*s.batch.Rows < s.block.Rows() || s.batch.Columns[c] != nil || !f.table.Summarizes(arg, stats) {
+		return false, nil
+	}
+	others, err := s.block.Read(c, s.others())
+	if err != nil {
+		return false, err
+	}
+	low, high := simd.SumInts(others.Ints)
+	stats.Sum, _ = stats.Sum.Sub(column.Int128{Lo: low, Hi: high})
+	stats.Rows, stats.Nulls = s.batch.Rows, stats.Nulls-memory.CountTrue(others.Nulls)
+	return true, nil
 }
 
 func (o *operand) eval(s *selection) (_ *column.Vector, err error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/doric-db/doric/column/budget"
 	"github.com/doric-db/doric/internal/query/exec/spill"
 	"github.com/doric-db/doric/internal/query/expr"
+	"github.com/doric-db/doric/internal/query/memory"
 	"github.com/doric-db/doric/internal/query/plan"
 )
 
@@ -176,11 +177,12 @@ func slice(b *column.Batch, lo, hi int) *column.Batch {
 	if hi-lo == b.Rows {
 		return b
 	}
-	part := &column.Batch{Rows: hi - lo, Columns: make([]*column.Vector, len(b.Columns))}
-	for i, v := range b.Columns {
-		if v != nil {
-			part.Columns[i] = v.Slice(lo, hi)
-		}
+	return &column.Batch{Rows: hi - lo, Columns: memory.Slices(b.Columns, b.Rows, lo, hi)}
+}
+
+// copying returns emit, which copies what it is given, fed in parts that it can account for as it goes.
+func copying(emit push) push {
+	return func(b *column.Batch) error {
+		return memory.InParts(b.Columns, b.Rows, func(lo, hi int) error { return emit(slice(b, lo, hi)) })
 	}
-	return part
 }

@@ -131,3 +131,20 @@ func TestAnalyzeShowsWhatFiltersSkipped(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestRowsThatShareALongValueAreAccountedForAsTheyAreCopied(t *testing.T) {
+	long := column.NewVector(text)
+	long.Repeat(column.VectorOf(text, column.Value{Bytes: make([]byte, 1<<20)}), 0, column.BlockRows) // 8 GiB, if copied.
+	rows := values(long, generate(nil, bigint, column.BlockRows, 0, func(row int) int64 { return int64(row) }))
+	columns := columnsOf(rows.Types())
+	sort := &plan.Sort{Input: rows, Keys: []plan.SortKey{{Expr: columns[1]}}}
+	for _, root := range []plan.Node{
+		sort, &plan.Limit{Input: sort, Count: 5000},
+		&plan.Aggregate{Input: rows, Calls: []*aggregate.Call{fold("array_agg", false, columns[0])}},
+		&plan.Join{Left: rows, Right: rows, LeftKeys: columns[:1], RightKeys: columns[:1]},
+	} {
+		if _, err := Analyze(t.Context(), root, Options{Memory: budget.New("queries", 16<<20)}); !errors.Is(err, budget.ErrExceeded) {
+			t.Errorf("%T: got %v", root, err)
+		}
+	}
+}

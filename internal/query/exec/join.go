@@ -97,7 +97,7 @@ func (q *query) collect(j *joinRun, d demand, account *memory.Account) (*join.Bu
 	rows := d.newBatch(types)
 	rows.Columns = append(rows.Columns, column.NewBatch(plan.TypesOf(j.RightKeys)).Columns...)
 	builder := join.NewBuilder(rows, len(j.RightKeys), account)
-	into := projected(append(exprs, j.RightKeys...), func(*worker) push { return builder.Add })
+	into := projected(append(exprs, j.RightKeys...), func(*worker) push { return copying(builder.Add) })
 	return builder, q.run(j.Right, d.reading(len(types), j.RightKeys...), into)
 }
 

@@ -38,14 +38,22 @@ func inOrder(emit push) sink {
 			return emit
 		}
 		w.onMorselEnd(func() error { return w.endTurn(emit) })
-		return func(b *column.Batch) error {
+		hasTurn := -1 // The last morsel for which the worker has had the turn.
+		early := copying(func(b *column.Batch) error {
 			if taken, err := w.takeTurn(b); !taken {
 				return err
 			}
 			if err := w.catchUp(w.morsel, emit); err != nil {
 				return err
 			}
+			hasTurn = w.morsel
 			return emit(b)
+		})
+		return func(b *column.Batch) error {
+			if hasTurn == w.morsel {
+				return emit(b)
+			}
+			return early(b)
 		}
 	}
 }

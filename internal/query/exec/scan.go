@@ -15,9 +15,9 @@ import (
 type selection struct {
 	block column.Block
 	// morsel and ordinal say where a scan found the block.
-	morsel, ordinal int
-	mask            column.Mask
-	listed          []uint32 // The rows of mask; empty until needed.
+	morsel, ordinal  int
+	mask, inverse    column.Mask
+	listed, unlisted []uint32 // The rows of each; empty until needed.
 	// batch counts the rows, and holds the columns read so far.
 	batch column.Batch
 }
@@ -34,7 +34,7 @@ func (s *selection) narrow(block column.Block, f *Filter) error {
 		return nil
 	}
 	clear(s.batch.Columns)
-	s.listed = s.listed[:0]
+	s.listed, s.unlisted = s.listed[:0], s.unlisted[:0]
 	live := block.Live()
 	if live == nil && len(f.todo) == 0 {
 		s.batch.Rows = block.Rows()
@@ -60,6 +60,16 @@ func (s *selection) rows() []uint32 {
 		s.listed = s.mask.AppendRows(memory.Sized(&s.listed, s.batch.Rows)[:0])
 	}
 	return s.listed
+}
+
+// others lists the rows that are not selected.
+func (s *selection) others() []uint32 {
+	if len(s.unlisted) == 0 {
+		s.inverse = s.inverse.Fill(s.block.Rows())
+		s.inverse.AndNot(s.mask)
+		s.unlisted = s.inverse.AppendRows(s.unlisted)
+	}
+	return s.unlisted
 }
 
 // read adds columns to the batch.

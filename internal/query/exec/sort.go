@@ -61,7 +61,7 @@ func (q *query) sortRows(n, input plan.Node, row *sortedRow, below demand, out s
 		writer := runs.NewWriter()
 		w.onEnd(writer.Flush)
 		w.onClose(writer.Close)
-		return writer.Add
+		return copying(writer.Add)
 	}))
 	if err != nil {
 		return err

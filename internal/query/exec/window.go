@@ -46,7 +46,7 @@ func (q *query) window(n *plan.Window, d demand, out sink) error {
 		w.onClose(r.close)
 		w.onMorselEnd(r.finish)
 		r.emit = out(w)
-		return r.add
+		return copying(r.add)
 	}
 	below := demand{}.through(n.Input, nil, row.exprs...)
 	if row.together = len(n.Partition); row.together > 0 {

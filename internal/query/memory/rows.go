@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"bytes"
+
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
 )
@@ -31,3 +33,6 @@ func SortByGroup(order, starts, groups []uint32) {
 	Put(&places)
 	Put(&rows)
 }
+
+// CountTrue counts the flags that are set.
+func CountTrue(flags []bool) int { return bytes.Count(simd.Reinterpret[byte](flags), []byte{1}) }

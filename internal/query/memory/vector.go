@@ -52,15 +52,7 @@ func ReserveRows(v *column.Vector, n int) {
 func AppendRange(v, src *column.Vector, lo, hi int) {
 	ReserveRows(v, hi-lo)
 	if v.Type.Layout() == column.BytesLayout {
-		size := 0
-		if src.Dict != nil {
-			size = totalLength(src.Dict.Values.Spans, src.Codes[lo:hi])
-		} else {
-			for _, s := range src.Spans[lo:hi] {
-				size += s.Len()
-			}
-		}
-		Reserve(&v.Data, size+column.CopySlack)
+		Reserve(&v.Data, copiedSize([]*column.Vector{src}, lo, hi)+column.CopySlack)
 	}
 	if v.Type.Layout() == column.ListLayout {
 		size := 0
@@ -128,4 +120,61 @@ func AppendBatch(b, src *column.Batch, lo, hi int) {
 			AppendRange(v, src.Columns[i], lo, hi)
 		}
 	}
+}
+
+// mostCopied is how much an operator copies before it accounts for it.
+const mostCopied = 2 << 20
+
+// InParts calls visit for successive ranges of n rows, each a single row or small
+// once copied. Rows that share long values take far more then than they do now.
+func InParts(vectors []*column.Vector, n int, visit func(lo, hi int) error) error {
+	var split func(lo, hi int) error
+	split = func(lo, hi int) error {
+		if hi-lo <= 1 || copiedSize(vectors, lo, hi) <= mostCopied {
+			return visit(lo, hi)
+		}
+		if err := split(lo, (lo+hi)/2); err != nil {
+			return err
+		}
+		return split((lo+hi)/2, hi)
+	}
+	return split(0, n)
+}
+
+// copiedSize returns about the bytes of text and elements in rows lo to hi-1. It passes over nil vectors.
+func copiedSize(vectors []*column.Vector, lo, hi int) (size int) {
+	for _, v := range vectors {
+		switch {
+		case v == nil:
+		case v.Dict != nil:
+			size += totalLength(v.Dict.Values.Spans, v.Codes[lo:hi])
+		case v.Type.Layout() == column.BytesLayout:
+			for _, s := range v.Spans[lo:hi] {
+				size += s.Len()
+			}
+		case v.Type.Layout() == column.ListLayout:
+			for _, s := range v.Spans[lo:hi] {
+				if size += 8*s.Len() + copiedSize(v.Children, int(s.Start), int(s.End)); size > mostCopied {
+					return size
+				}
+			}
+		default:
+			size += copiedSize(v.Children, lo, hi)
+		}
+	}
+	return size
+}
+
+// Slices returns views of rows lo to hi-1 of vectors of n rows, with nil for nil.
+func Slices(vectors []*column.Vector, n, lo, hi int) []*column.Vector {
+	if hi-lo == n {
+		return vectors
+	}
+	parts := make([]*column.Vector, len(vectors))
+	for i, v := range vectors {
+		if v != nil {
+			parts[i] = v.Slice(lo, hi)
+		}
+	}
+	return parts
 }

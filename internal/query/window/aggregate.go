@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/aggregate"
 	"github.com/doric-db/doric/internal/query/memory"
 )
@@ -51,7 +52,7 @@ func (c *Computer) aggregate(out *column.Vector, call *Call, args []*column.Vect
 	if disjoint {
 		err = f.overPartitions(results)
 	} else {
-		err = f.overFrames(results, distinct)
+		err = f.overFrames(results, distinct, f.runningTotals(call.Frame))
 	}
 	if err == nil {
 		memory.AppendRows(out, results, picks)
@@ -112,10 +113,71 @@ func (f *framed) level(k int) []*column.Vector {
 	return f.columns[k]
 }
 
-func (f *framed) overFrames(out *column.Vector, frames []column.Span) error {
+// runningTotals turns the state of each row into the total up to it, and returns that,
+// if a frame's state is the difference of two such totals. Otherwise it returns nil.
+func (f *framed) runningTotals(frame Frame) []*column.Vector {
+	if !f.program.Lanes[0].Adds() {
+		return nil
+	}
+	for _, v := range f.level(0) {
+		if v == nil {
+			continue
+		}
+		least, greatest := simd.MinMaxInts(v.Ints)
+		// Subtracting floats would lose precision, so their totals restart with each partition, and must start there.
+		if len(v.Floats) > 0 && frame.Start.Edge != UnboundedPreceding || max(-float64(least), float64(greatest))*float64(len(v.Ints)) >= 1<<62 {
+			return nil
+		}
+	}
+	for _, v := range f.level(0) {
+		if v == nil {
+			continue
+		}
+		simd.PrefixSums(v.Ints, 0)
+		for i := 0; len(v.Floats) > 0 && i+1 < len(f.partitions); i++ {
+			for row := f.partitions[i] + 1; row < f.partitions[i+1]; row++ {
+				v.Floats[row] += v.Floats[row-1]
+			}
+		}
+	}
+	return f.level(0)
+}
+
+// mergeDifferences merges into each group the state of its frame, from running totals.
+func (f *framed) mergeDifferences(s *aggregate.State, frames []column.Span, totals []*column.Vector) {
+	f.picked = f.picked[:0]
+	for _, v := range totals {
+		if f.picked = append(f.picked, nil); v == nil {
+			continue
+		}
+		state := column.NewVector(v.Type)
+		f.picked[len(f.picked)-1] = state
+		memory.Zeroed(&state.Ints, min(len(frames), len(v.Ints)))
+		memory.Zeroed(&state.Floats, min(len(frames), len(v.Floats)))
+		for i, frame := range frames {
+			switch {
+			case frame.Len() == 0:
+			case len(v.Floats) > 0:
+				state.Floats[i] = v.Floats[frame.End-1]
+			case frame.Start == 0:
+				state.Ints[i] = v.Ints[frame.End-1]
+			default:
+				state.Ints[i] = v.Ints[frame.End-1] - v.Ints[frame.Start-1]
+			}
+		}
+	}
+	s.Merge(memory.Iota(&f.ids, len(frames)), f.picked)
+	memory.Free(f.picked...)
+}
+
+func (f *framed) overFrames(out *column.Vector, frames []column.Span, totals []*column.Vector) error {
 	for part := range slices.Chunk(frames, column.BlockRows) {
 		s := f.newState(len(part))
-		f.mergeFrames(s, part, 0)
+		if totals != nil {
+			f.mergeDifferences(s, part, totals)
+		} else {
+			f.mergeFrames(s, part, 0)
+		}
 		if err := f.finish(out, s); err != nil {
 			return err
 		}

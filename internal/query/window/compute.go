@@ -1,6 +1,8 @@
 package window
 
 import (
+	"slices"
+
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/memory"
@@ -22,10 +24,8 @@ type Computer struct {
 // BytesPerRow returns about what computing some calls takes for each row, apart from text.
 func BytesPerRow(calls []*Call) int {
 	size := 24 + 16*len(calls)
-	for _, c := range calls {
-		if c.aggregate != nil && c.Frame.Start.Edge != UnboundedPreceding {
-			return size + 64 // A tree of states.
-		}
+	if slices.ContainsFunc(calls, func(c *Call) bool { return c.aggregate != nil }) {
+		size += 64 // A tree of states.
 	}
 	return size
 }

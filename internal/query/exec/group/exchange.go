@@ -121,6 +121,12 @@ func (x *Exchange) keepKey(v *column.Vector, rows []uint32, regrouped bool) *col
 		return kept
 	}
 	memory.Free(kept)
+	if entries < len(rows) { // Copying each row would repeat entries.
+		kept = memory.Gather(kept, v, rows)
+		kept.Dict = column.NewDictionary(v.Dict.Values.Clone())
+		kept.Dict.Lasting = true
+		return kept
+	}
 	return memory.Picked(v, rows)
 }
 

@@ -55,9 +55,9 @@ func (t *Top) Contenders(keys []*column.Vector, threshold *column.Predicate) []u
 	return column.AppendPicked(rows[:0], rows, best)
 }
 
-// Add copies the listed rows of b. It reports whether Threshold has moved.
-func (t *Top) Add(b *column.Batch, rows []uint32) bool {
-	t.rows.AppendRows(b, rows)
+// Add copies some rows. It reports whether Threshold has moved.
+func (t *Top) Add(b *column.Batch) bool {
+	t.rows.AppendRange(b, 0, b.Rows)
 	if t.rows.Rows < t.limit || t.bar != nil && t.rows.Rows <= t.limit+t.limit/2 {
 		return false
 	}
