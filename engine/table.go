@@ -185,7 +185,7 @@ func (e *Engine) inlineCrowded() bool { return e.inlineBytes.Load() > maxInlineB
 // writeOptions says how to write a rowset of a table.
 func (e *Engine) writeOptions(def *catalog.Table) rowset.WriteOptions {
 	o := rowset.WriteOptions{
-		Schema: def.Schema, Zstd: def.Settings.Zstd,
+		Schema: def.Schema, Zstd: def.Settings.Zstd, RowStore: def.Settings.RowStore,
 		SegmentRows: e.options.SegmentRows, SegmentBytes: e.options.WriteBufferBytes(), BlockRows: e.options.BlockRows,
 	}
 	if e.inlineBytes.Load() < maxInlineBytes {

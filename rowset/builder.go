@@ -18,6 +18,8 @@ import (
 type WriteOptions struct {
 	Schema *column.Schema
 	Zstd   bool
+	// RowStore stores each row of a unique table once more, whole, for lookups by key.
+	RowStore bool
 	// InlineBytes is the size in memory up to which a rowset is made inline; 0 means never.
 	InlineBytes int64
 	// A segment ends at SegmentRows rows, at most and by default segment.ChunkRows,
@@ -71,6 +73,7 @@ type flusher struct {
 	sorter         column.Sorter
 	starts, chosen []uint32
 	folder         folder
+	records        column.Vector
 	writer         segment.Writer
 	inline         bytes.Buffer
 }
@@ -80,7 +83,8 @@ var flusherPool = sync.Pool{New: func() any { return new(flusher) }}
 // write makes segment n of the listed rows of a batch of the stored columns. Inline, it must be the only one.
 func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, inline bool) error {
 	encode := func(out io.Writer) error {
-		f.writer.Reset(out, b.stored, segment.WriterOptions{
+		columns, batch := b.withRecords(f, batch, order, inline)
+		f.writer.Reset(out, columns, segment.WriterOptions{
 			Keys: b.Schema.Keys, Unique: b.Schema.Model == column.UniqueKeys, Zstd: b.Zstd, BlockRows: b.BlockRows,
 		})
 		if err := f.writer.Write(batch, order); err != nil {

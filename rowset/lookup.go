@@ -124,7 +124,11 @@ func Get(schema *column.Schema, views []View, key []column.Value, columns []int,
 	if len(found) == 0 || found[0].isMarker(found[0].rows[0]) {
 		return false, err
 	}
-	l.reader.project(schema.Columns, columns)
-	err = l.reader.appendRows(dst, found[0].Part, found[0].rows)
+	if hasRecords(schema, found[0].Part, columns) {
+		err = l.appendRecord(dst, schema, found[0], columns)
+	} else {
+		l.reader.project(schema.Columns, columns)
+		err = l.reader.appendRows(dst, found[0].Part, found[0].rows)
+	}
 	return err == nil, err
 }

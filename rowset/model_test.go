@@ -86,6 +86,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 	}
 	disk := vfs.NewCrashableMem()
 	options := rowset.WriteOptions{Schema: schema, InlineBytes: 1000, SegmentRows: 8 + r.IntN(100), BlockRows: 3 + r.IntN(70)}
+	options.RowStore = options.BlockRows%2 == 0
 	return &history{Tablet: rowsettest.NewTablet(t, disk, options), r: r, disk: disk, keys: keys}
 }
 

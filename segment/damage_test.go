@@ -150,8 +150,9 @@ func TestFailuresOfTheFileAreNotCorruption(t *testing.T) {
 	}
 	var file bytes.Buffer
 	w.Reset(&file, columns, WriterOptions{})
-	failed := w.WriteChunk(1, func(int) (*column.Vector, []uint32, error) { return nil, nil, io.ErrClosedPipe })
-	if !errors.Is(failed, io.ErrClosedPipe) || !errors.Is(w.Finish(), io.ErrClosedPipe) || file.Len() > 0 {
+	b.Columns[2] = b.Columns[0]
+	failed := w.Write(b, nil)
+	if failed == nil || !errors.Is(w.Finish(), failed) || file.Len() > 0 {
 		t.Errorf("a failed chunk gave %v and left %d bytes", failed, file.Len())
 	}
 }

@@ -115,10 +115,11 @@ func (w *columnWriter) writeText(v *column.Vector, s *streamRows) error {
 	if size > encoding.MaxPageText {
 		return fmt.Errorf("a chunk holds %d bytes of text, and the limit is %d", size, encoding.MaxPageText)
 	}
-	// Sorting has scattered the strings. Bring them together, so that only this pass waits for memory.
-	t.joined = column.Sized(t.joined, size+column.CopySlack)
-	simd.Join(t.joined, 0, t.data, t.spans)
-	t.data = t.joined
+	if !simd.Ascending(t.spans) { // Bring scattered strings together, so that only this pass waits for memory.
+		t.joined = column.Sized(t.joined, size+column.CopySlack)
+		simd.Join(t.joined, 0, t.data, t.spans)
+		t.data = t.joined
+	}
 	var symbols *encoding.Symbols
 	if !w.out.zstd { // zstd does better on the text itself.
 		symbols = w.learn(size)

@@ -65,16 +65,15 @@ func (w *Writer) Write(batch *column.Batch, order []uint32) error {
 	if order == nil {
 		order = w.count(batch.Rows)
 	}
-	for most, block := w.options.ChunkRows, w.options.BlockRows; len(order) > 0; {
+	for most, block := w.options.ChunkRows, w.options.BlockRows; len(order) > 0 && w.out.err == nil; {
 		even := ceilDiv(len(order), ceilDiv(len(order), most))
-		rows := order[:min(len(order), most, ceilDiv(even, block)*block)]
-		err := w.WriteChunk(len(rows), func(col int) (*column.Vector, []uint32, error) { return batch.Columns[col], rows, nil })
-		if err != nil {
-			return err
+		rows := min(len(order), most, ceilDiv(even, block)*block)
+		if err := w.writeChunk(batch, order[:rows]); err != nil {
+			w.out.err = err
 		}
-		order = order[len(rows):]
+		order = order[rows:]
 	}
-	return nil
+	return w.out.err
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
@@ -88,18 +87,10 @@ func (w *Writer) count(n int) []uint32 {
 	return w.counting[:n]
 }
 
-// WriteChunk appends one chunk of at most ChunkRows rows, and needs only one column in memory at a time. It calls
-// source for each column in turn, which returns a vector and the rows to take from it, or nil for all.
-func (w *Writer) WriteChunk(rows int, source func(col int) (v *column.Vector, order []uint32, err error)) error {
-	if w.out.err == nil && rows > 0 {
-		w.out.err = cmp.Or(w.writeChunk(rows, source), w.out.err)
-	}
-	return w.out.err
-}
-
-func (w *Writer) writeChunk(rows int, source func(col int) (*column.Vector, []uint32, error)) error {
-	if rows > ChunkRows || w.rows+rows > MaxRows {
-		return fmt.Errorf("a chunk of %d rows does not fit a segment of %d", rows, w.rows)
+func (w *Writer) writeChunk(batch *column.Batch, order []uint32) error {
+	rows := len(order)
+	if w.rows+rows > MaxRows {
+		return fmt.Errorf("a segment holds at most %d rows", MaxRows)
 	}
 	w.bounds, w.indexes = w.bounds[:0], w.indexes[:0]
 	for start := 0; start < rows; start += w.options.BlockRows {
@@ -107,16 +98,9 @@ func (w *Writer) writeChunk(rows int, source func(col int) (*column.Vector, []ui
 	}
 	w.bounds = append(w.bounds, rows)
 	for i := range w.columns {
-		v, order, err := source(i)
-		if err != nil {
-			return err
-		}
-		if order == nil {
-			order = w.count(v.Len())
-		}
-		c := &w.columns[i]
-		if len(order) != rows || v.Type.Layout() != c.Type.Layout() {
-			return fmt.Errorf("column %s has %d rows of %s, want %d of %s", c.Name, len(order), v.Type, rows, c.Type)
+		c, v := &w.columns[i], batch.Columns[i]
+		if v.Len() != batch.Rows || v.Type.Layout() != c.Type.Layout() {
+			return fmt.Errorf("column %s has %d rows of %s, want %d of %s", c.Name, v.Len(), v.Type, batch.Rows, c.Type)
 		}
 		if i < w.options.Keys {
 			w.keys.addColumn(i == 0, v, order, w.bounds, w.options.Unique)
@@ -146,6 +130,6 @@ func (w *Writer) Finish() error {
 	}
 	w.writeFooter(keyIndex)
 	w.out.flush()
-	w.out.to = nil
+	w.out.to, w.column.text.data, w.column.text.ranks.prefix = nil, nil, nil // A pooled Writer must not keep them alive.
 	return w.out.err
 }

@@ -25,7 +25,7 @@ var hints = []string{
 	"estimate_partition_size", "file_cache_ttl_seconds", "group_commit_data_bytes", "group_commit_interval_ms",
 	"in_memory", "inverted_index_storage_format", "is_being_synced", "light_schema_change", "row_store_columns",
 	"row_store_page_size", "skip_write_index_on_load", "storage_cooldown_time", "storage_dict_page_size",
-	"storage_format", "storage_medium", "storage_page_size", "store_row_column",
+	"storage_format", "storage_medium", "storage_page_size",
 	"time_series_compaction_empty_rowsets_threshold", "time_series_compaction_file_count_threshold",
 	"time_series_compaction_goal_size_mbytes", "time_series_compaction_level_threshold",
 	"time_series_compaction_time_threshold_seconds", dynamicPrefix + "storage_medium", dynamicPrefix + "hot_partition_num",
@@ -75,6 +75,8 @@ func (t *Table) honour(name, value string) (err error) {
 		default:
 			return errors.New("want zstd, zlib, lz4, lz4f, lz4hc, snappy or no_compression")
 		}
+	case "store_row_column":
+		s.RowStore, err = parseBool(value)
 	case "disable_auto_compaction":
 		s.DisableAutoCompaction, err = parseBool(value)
 	case "storage_policy":

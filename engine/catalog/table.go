@@ -141,6 +141,7 @@ type Table struct {
 // Settings holds the properties that the engine acts on.
 type Settings struct {
 	Zstd                  bool
+	RowStore              bool
 	DisableAutoCompaction bool
 	StoragePolicy         string
 
