@@ -195,7 +195,7 @@ func decode[T simd.Lane](d *Decoder, dst []T, s *ints) {
 			d.fail(badCode)
 			return
 		}
-		gather(dst, entries, codes)
+		simd.Pick(dst, entries, codes)
 	case counter:
 		simd.CountUp(dst, decoded[T](d, s.inner), s.rows.words, T(s.base))
 	case delta:
@@ -221,13 +221,6 @@ func decoded[T simd.Lane](d *Decoder, s *ints) []T {
 	return values
 }
 
-func gather[T any](dst, src []T, rows []uint32) {
-	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = src[row]
-	}
-}
-
 // randomCost is about how many values of each encoding are decoded in the time of one random read.
 var randomCost = [...]int{packed: 6, patched: 12, runs: 20, dictionary: 12, delta: 80, counter: 16}
 
@@ -238,7 +231,7 @@ func pick[T simd.Lane](d *Decoder, dst []T, s *ints, rows []uint32) {
 		decode(d, dst, s)
 	case len(rows)*randomCost[s.encoding] > s.len():
 		defer d.release(d.used)
-		gather(dst, decoded[T](d, s), rows)
+		simd.Pick(dst, decoded[T](d, s), rows)
 	default:
 		for i, row := range rows {
 			dst[i] = T(d.at(s, int(row)))

@@ -130,7 +130,9 @@ func (d *Decoder) pickSpans(dst []column.Span, p *Page, rows []uint32) {
 	if signs < 0 || start > int64(p.extent) {
 		d.fail(badOffsets)
 	}
-	gather(dst, all, rows)
+	if rows != nil {
+		column.AppendPicked(dst[:0], all, rows)
+	}
 }
 
 // readText gives v the stored text of the listed values, or of all if rows is nil, and fills spans.
