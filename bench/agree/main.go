@@ -35,8 +35,8 @@ func main() {
 }
 
 type checker struct {
-	doric, duckDB                   engines.Client
-	agreed, empty, differed, unable int
+	doric, duckDB                           engines.Client
+	agreed, empty, differed, unable, unsure int
 }
 
 func run() (err error) {
@@ -61,7 +61,8 @@ func run() (err error) {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
 	}
-	log.Printf("%d queries agree (%d of them have no row), %d differ, and DuckDB could not run %d", c.agreed, c.empty, c.differed, c.unable)
+	log.Printf("%d queries agree (%d of them have no row), %d more once DuckDB's optimiser is off, %d differ, and DuckDB could not run %d",
+		c.agreed, c.empty, c.unsure, c.differed, c.unable)
 	if c.differed > 0 {
 		return errors.New("the answers differ")
 	}
@@ -72,7 +73,7 @@ func (c *checker) check(seed uint64) error {
 	g := sqlgen.New(seed)
 	g.LargeRows = *rows
 	for _, statement := range g.Setup() {
-		if err := errors.Join(execute(c.doric, statement.Doric()), execute(c.duckDB, statement.DuckDB())); err != nil {
+		if err := errors.Join(execute(engines.Doric, c.doric, statement.Doric()), execute(engines.DuckDB, c.duckDB, statement.DuckDB())); err != nil {
 			return err
 		}
 	}
@@ -86,12 +87,12 @@ func (c *checker) check(seed uint64) error {
 	return nil
 }
 
-func execute(client engines.Client, statement string) error {
+func execute(name string, client engines.Client, statement string) error {
 	if statement == "" {
 		return nil
 	}
 	if *verbose {
-		log.Print(statement, ";")
+		log.Printf("%s: %s;", name, statement)
 	}
 	if err := client.Run(statement); err != nil {
 		return fmt.Errorf("%s: %w", statement, err)
@@ -116,9 +117,22 @@ func (c *checker) compare(seed uint64, query sqlgen.SQL, ordered bool) {
 			c.empty++
 		}
 		return
+	case engines.Differ(got, canonical(c.unoptimised(query), ordered)) == "":
+		c.unsure++
+		return
 	}
 	c.differed++
 	log.Printf("seed %d: %s\n\t%s", seed, difference, query.Doric())
+}
+
+// unoptimised asks DuckDB again, since its optimiser has faults of its own.
+func (c *checker) unoptimised(query sqlgen.SQL) engines.Rows {
+	off := c.duckDB.Run("PRAGMA disable_optimizer")
+	rows, err := c.duckDB.Query(query.DuckDB())
+	if err = errors.Join(off, err, c.duckDB.Run("PRAGMA enable_optimizer")); err != nil {
+		return engines.Rows{{err.Error()}}
+	}
+	return rows
 }
 
 var (

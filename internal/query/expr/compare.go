@@ -142,7 +142,8 @@ func (s *site) locate(x, constant *Expr) (*Expr, place, bool) {
 // locateExact places a number in an integer or decimal type.
 func locateExact(t column.Type, number *column.Vector) place {
 	low, high := t.ExactRange()
-	scaled, side := column.Int128{}, 0
+	var scaled column.Int128
+	side := 0
 	switch kind := number.Type.Kind; {
 	case kind.IsFloat() && (math.IsNaN(number.Floats[0]) || math.IsInf(number.Floats[0], 1)):
 		return place{exactValue(t, high), 1}

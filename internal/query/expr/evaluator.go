@@ -156,6 +156,9 @@ func (ev *Evaluator) compute(in *column.Batch) (*column.Vector, error) {
 
 func (ev *Evaluator) failure() error {
 	const most = 120
+	if ev.expr.IsCall("assert_true") {
+		return ev.frame.err
+	}
 	return fmt.Errorf("%.*s: %w", most, ev.expr, ev.frame.err)
 }
 

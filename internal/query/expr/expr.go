@@ -178,7 +178,7 @@ func (e *Expr) Replace(with func(*Expr) *Expr) *Expr {
 			return better
 		}
 	}
-	return changed.implementation.call(changed.Name, changed.Type, changed.Args...)
+	return changed.call(changed.Name, changed.Type, changed.Args...)
 }
 
 // Remap returns e reading position to(p) wherever it read p.

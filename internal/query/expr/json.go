@@ -149,7 +149,7 @@ func extractJSON(f *frame) {
 	})
 }
 
-// bindJSONElement binds json['key'] or json[n], which counts from 1 as other subscripts do.
+// bindJSONElement binds json['key'] or json[n], which counts from 1 as other subscripts do. JSON's null is NULL.
 func bindJSONElement(s *site) *Expr {
 	inArray := isNumeric(s.args[1].Type.Kind)
 	if inArray {
@@ -166,7 +166,7 @@ func bindJSONElement(s *site) *Expr {
 				steps[0].Key = string(key)
 			}
 			start := len(dst)
-			if f.follow(f.args[0].Bytes(i), steps, func(found []byte) { dst = append(dst, found...) }); len(dst) == start {
+			if f.follow(f.args[0].Bytes(i), steps, func(found []byte) { dst = append(dst, found...) }); len(dst) == start || string(dst[start:]) == "null" {
 				f.setNull(i)
 			}
 			return dst

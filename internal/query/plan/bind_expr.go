@@ -20,6 +20,8 @@ type clause struct {
 	with  *withItem
 	// rows is what the clause reads. A subquery or window function adds to it. It is nil outside a query.
 	rows *operator
+	// otherSide takes a subquery that reads it, in the ON of a join that is not inner.
+	otherSide *operator
 	// groups is set where aggregates are allowed, and columns only as keys.
 	groups  *grouper
 	windows bool

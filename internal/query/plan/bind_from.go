@@ -107,7 +107,7 @@ func (b *binder) join(j *sql.Join, around surroundings) (source, error) {
 		c.rows = &both.rows
 		c.filter(j.On)
 	case j.On != nil:
-		c.rows = &joined.right
+		c.rows, c.otherSide = &joined.right, &joined.left
 		joined.conditions = expr.Conjuncts(c.condition(j.On))
 	case len(j.Using) > 0:
 		c.using(j, joined, &both, len(left.columns))

@@ -70,10 +70,14 @@ func (c *clause) subquery(pos sql.Pos, q *sql.Query, columns int) (s subquery, o
 }
 
 func (c *clause) attach(pos sql.Pos, j *joining) {
-	if c.checkGrouped(pos, j.conditions...); j.leftKey != nil {
-		c.checkGrouped(pos, j.leftKey)
+	read, rows := slices.Clip(j.conditions), c.rows
+	if j.leftKey != nil {
+		read = append(read, j.leftKey)
 	}
-	j.left, *c.rows = *c.rows, j
+	if c.checkGrouped(pos, read...); c.otherSide != nil && slices.ContainsFunc(expr.Columns(read...), (*c.otherSide).outputs().has) {
+		rows = c.otherSide
+	}
+	j.left, *rows = *rows, j
 }
 
 // filterBySubquery keeps the rows for which x IN (q), or EXISTS (q) if x is nil, is true, or else is false.
@@ -164,6 +168,10 @@ func (c *clause) scalarSubquery(e *sql.Subquery) *expr.Expr {
 		if correlated := c.pullUp(g.input, s.first); len(correlated) > 0 {
 			c.attachGroups(e.Pos, g, correlated, s.first)
 			return substitute(value, g.results, c.resultsOrEmpty(e.Pos, g))
+		}
+		if readsOuter(value, s.first) { // There is always one row, so the value can be computed outside.
+			c.attach(e.Pos, &joining{kind: InnerJoin, right: &single{g}})
+			return value
 		}
 	}
 	if correlated := c.pullUp(s.rows, s.first); len(correlated) > 0 {

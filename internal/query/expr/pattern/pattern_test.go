@@ -18,7 +18,7 @@ func randomText(r *rand.Rand, most int, parts ...string) string {
 	return text.String()
 }
 
-// randomRows returns rows that lie in order, or shuffled, in one buffer.
+// randomRows returns rows that lie in one buffer: in order or shuffled, and perhaps with gaps.
 func randomRows(r *rand.Rand) *column.Vector {
 	v := column.NewVector(column.Of(column.String))
 	for range 80 {
@@ -27,7 +27,16 @@ func randomRows(r *rand.Rand) *column.Vector {
 	if r.IntN(4) == 0 {
 		r.Shuffle(len(v.Spans), func(i, j int) { v.Spans[i], v.Spans[j] = v.Spans[j], v.Spans[i] })
 	}
-	v.Spans[r.IntN(len(v.Spans))] = column.Span{}
+	switch r.IntN(3) {
+	case 0:
+		v.Spans[r.IntN(len(v.Spans))] = column.Span{}
+	case 1: // Substrings leave text between the rows.
+		for i := range v.Spans {
+			if r.IntN(2) == 0 {
+				v.Spans[i].Start = v.Spans[i].End
+			}
+		}
+	}
 	return v
 }
 

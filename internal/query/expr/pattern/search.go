@@ -72,6 +72,9 @@ func extent(spans []column.Span) (lo, hi int, ascending bool) {
 	for len(spans) > 0 && spans[0].Len() == 0 {
 		spans = spans[1:]
 	}
+	for len(spans) > 0 && spans[len(spans)-1].Len() == 0 {
+		spans = spans[:len(spans)-1]
+	}
 	if len(spans) == 0 {
 		return 0, 0, true
 	}
