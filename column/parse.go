@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/doric-db/doric/column/simd"
-
 	"github.com/go-faster/jx"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 var errNotUTF8 = errors.New("it is not UTF-8")
