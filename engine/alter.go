@@ -12,13 +12,16 @@ import (
 // no data. A running load that has written to a partition that goes away fails at its commit.
 func (t *Table) Alter(changes ...catalog.Change) error {
 	e := t.engine
-	if includes[catalog.RenameTable](changes) {
+	if includes[catalog.RenameTable](changes) || includes[catalog.SetProperties](changes) {
 		e.ddl.Lock()
 		defer e.ddl.Unlock()
 	}
 	return t.change(context.Background(), func(d *edit) error {
 		old := d.next.def
 		def, err := old.Alter(e.catalogEnv(), changes...)
+		if err == nil {
+			err = e.checkPolicy(def)
+		}
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ type CheckReport struct {
 }
 
 // Check verifies every checksum, version chain and file reference of a directory that is not being served. It changes nothing.
+// It fetches every cooled segment whole, and does not use the file cache.
 func Check(ctx context.Context, dir string, options Options) (*CheckReport, error) {
 	options.Manual = true
 	options.setDefaults()
@@ -59,7 +60,9 @@ func Check(ctx context.Context, dir string, options Options) (*CheckReport, erro
 		mu.Lock()
 		defer mu.Unlock()
 		report.Rowsets++
-		report.Files += len(m.Files())
+		if m.Format != rowset.InlineFormat {
+			report.Files += len(m.Segments)
+		}
 		report.Bytes += m.Bytes()
 		if problem != nil {
 			report.Problems = append(report.Problems, fmt.Errorf("%s: %w", items[i].owner, problem))

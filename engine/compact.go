@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -19,16 +20,16 @@ const (
 	Cumulative CompactionKind = "cumulative" // The rowsets after the base.
 	Base       CompactionKind = "base"       // Rowsets that include the base.
 	Full       CompactionKind = "full"       // All, into files.
+	Cooldown   CompactionKind = "cooldown"   // Those that the table's storage policy says are due, into its resource.
 )
 
-// merge is one compaction: the rowsets first to end-1 of a tablet in a pinned state.
+// merge is one compaction: a plan for a tablet in a pinned state.
 type merge struct {
-	state      *state
-	tablet     *tablet
-	first, end int
-	kind       CompactionKind
-	bytes      int64
-	done       chan struct{}
+	state  *state
+	tablet *tablet
+	plan
+	bytes int64
+	done  chan struct{}
 }
 
 func (m *merge) inputs() []rowset.View { return m.tablet.views[m.first:m.end] }
@@ -61,6 +62,16 @@ func (e *Engine) CompactTablet(ctx context.Context, id uint64, kind CompactionKi
 	return e.compactNow(ctx, tb.upkeep, kind)
 }
 
+// cool moves all the rowsets that are due, or as many in each tablet as one merge takes.
+func (e *Engine) cool() (err error) {
+	for _, t := range e.allTables() {
+		if s := t.current.Load(); s.def.Settings.StoragePolicy != "" {
+			err = errors.Join(err, e.each(len(s.tablets), cores(), func(i int) error { return e.compactNow(e.ctx, s.tablets[i].upkeep, Cooldown) }))
+		}
+	}
+	return err
+}
+
 func (e *Engine) compactNow(ctx context.Context, u *upkeep, kind CompactionKind) error {
 	if err := e.enter(); err != nil {
 		return err
@@ -81,6 +92,9 @@ func (e *Engine) compact(ctx context.Context, m *merge, yield func()) error {
 	began := time.Now()
 	err := e.contain(func() error { return e.runMerge(ctx, m, yield) })
 	cancelled := err != nil && (ctx.Err() != nil || errors.Is(err, ErrClosed) || errors.Is(err, ErrNoTable))
+	if err != nil {
+		e.expectOrphans(m.remote)
+	}
 	e.compactor.finish(m, err, cancelled)
 	e.releaseInline()
 	switch {
@@ -94,13 +108,22 @@ func (e *Engine) compact(ctx context.Context, m *merge, yield func()) error {
 }
 
 func (e *Engine) runMerge(ctx context.Context, m *merge, yield func()) error {
-	// It may use the room that loads leave, since it frees space, but not all of it.
-	if err := e.checkDisk(); err != nil && e.diskUsage().AvailBytes < 2*uint64(m.bytes) {
-		return err
-	}
 	options := compaction.Options{WriteOptions: e.writeOptions(m.state.def), Yield: yield}
-	if m.kind == Full || e.inlineCrowded() {
+	if m.kind == Full || m.remote != 0 || e.inlineCrowded() {
 		options.InlineBytes = 0
+	}
+	if options.Remote = m.remote; m.remote != 0 {
+		options.Upload = func(name string, write func(io.Writer) error) error {
+			r, err := e.tiers.remote(m.remote)
+			if err != nil {
+				return err
+			}
+			return r.upload(ctx, name, write)
+		}
+	}
+	// It may use the room that loads leave, since it frees space, but not all of it.
+	if err := e.checkDisk(); err != nil && m.remote == 0 && e.diskUsage().AvailBytes < 2*uint64(m.bytes) {
+		return err
 	}
 	result, err := compaction.Merge(ctx, e.rowsets, m.inputs(), options)
 	if err != nil {

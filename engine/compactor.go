@@ -7,9 +7,6 @@ import (
 	"time"
 
 	"github.com/panjf2000/ants/v2"
-
-	"github.com/doric-db/doric/compaction"
-	"github.com/doric-db/doric/rowset"
 )
 
 const (
@@ -38,9 +35,21 @@ type upkeep struct {
 	streak  int
 	score   int // Of the merge that it is ready for.
 
-	failures         int // In a row.
-	retry            time.Time
-	cumulative, base CompactionHistory
+	// Trouble with a resource must not hold up merges on the disk.
+	local, remote              backoff
+	cumulative, base, cooldown CompactionHistory
+}
+
+type backoff struct {
+	failures int // In a row.
+	retry    time.Time
+}
+
+func (u *upkeep) backoffOf(p plan) *backoff {
+	if p.remote != 0 {
+		return &u.remote
+	}
+	return &u.local
 }
 
 // compactor decides when each tablet is compacted. A tablet may have several merges at once, of different rowsets.
@@ -52,10 +61,10 @@ type compactor struct {
 	mu sync.Mutex
 	// A tablet moves from changed to ready if it needs a merge, or else to resting, where it
 	// is looked at each second until it is idle and needs none.
-	changed, ready, resting map[*upkeep]struct{}
-	busy                    map[*upkeep]struct{}
-	running, long           int // Background merges.
-	cumulative, base        CompactionStats
+	changed, ready, resting    map[*upkeep]struct{}
+	busy                       map[*upkeep]struct{}
+	running, long              int // Background merges.
+	cumulative, base, cooldown CompactionStats
 }
 
 func (c *compactor) init(e *Engine) (err error) {
@@ -113,9 +122,7 @@ func (c *compactor) run() {
 		case <-c.wake:
 			c.review(c.changed)
 		case <-tick.C:
-			if e.inlineCrowded() {
-				c.reviewInline()
-			}
+			c.revisit()
 			c.review(c.resting)
 			c.review(c.changed)
 		}
@@ -149,73 +156,32 @@ func (c *compactor) review(set map[*upkeep]struct{}) {
 		if tb == nil {
 			continue
 		}
-		plan, needed := c.planLocked(tb)
-		if u.score = plan.Score; needed && c.allowedLocked(s, tb) {
-			c.ready[u] = struct{}{}
-		} else if needed || now.Sub(u.written) <= idleAfter {
+		plans := c.plansLocked(s, tb)
+		if at := slices.IndexFunc(plans, func(p plan) bool { return c.allowedLocked(s, tb, p) }); at >= 0 {
+			u.score, c.ready[u] = plans[at].score, struct{}{}
+		} else if len(plans) > 0 || now.Sub(u.written) <= idleAfter {
 			c.resting[u] = struct{}{}
 		}
 	}
 }
 
-func (c *compactor) candidatesLocked(tb *tablet) []compaction.Candidate {
-	candidates := make([]compaction.Candidate, len(tb.views))
-	for i, v := range tb.views {
-		candidates[i] = compaction.Describe(v)
-		candidates[i].Busy = slices.ContainsFunc(tb.merges, func(m *merge) bool { return m.covers(tb.spans[i]) })
-	}
-	return candidates
-}
-
-func (c *compactor) planLocked(tb *tablet) (compaction.Plan, bool) {
-	e, candidates := c.engine, c.candidatesLocked(tb)
-	quiet := e.options.Now().Sub(tb.written)
-	plan, ok := compaction.Pick(candidates, compaction.Policy{
-		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), Idle: quiet > idleAfter,
-		// Rowsets may pile up only while that neither delays commits nor fills memory.
-		Hot: tb.streak >= hotStreak && quiet <= hotGap && len(tb.views) < e.slowRowsets()/2 && !e.inlineCrowded(),
-	})
-	if !ok && c.full(tb) && len(tb.merges) == 0 {
-		return compaction.Plan{End: len(candidates), Score: len(candidates), Base: true}, true
-	}
-	if !ok && quiet > idleAfter && len(tb.merges) == 0 && e.inlineCrowded() {
-		if first := slices.IndexFunc(tb.views, isInline); first >= 0 {
-			end := first + 1
-			for end < len(tb.views) && isInline(tb.views[end]) {
-				end++
-			}
-			return compaction.Plan{First: first, End: end}, true
-		}
-	}
-	return plan, ok
-}
-
-func isInline(v rowset.View) bool { return v.Rowset.Meta().Format == rowset.InlineFormat }
-
-// reviewInline has the tablets with inline rowsets looked at again, however long they have been idle.
-func (c *compactor) reviewInline() {
-	tables := c.engine.allTables()
+// revisit has tablets looked at again, however long they have been idle, if their rowsets must leave memory or the disk.
+func (c *compactor) revisit() {
+	e := c.engine
+	tables, crowded, now := e.allTables(), e.inlineCrowded(), e.options.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, t := range tables {
-		for _, tb := range t.current.Load().tablets {
-			if slices.ContainsFunc(tb.views, isInline) {
+		s := t.current.Load()
+		if !crowded && s.def.Settings.StoragePolicy == "" {
+			continue
+		}
+		for _, tb := range s.tablets {
+			if _, due := c.cooldownLocked(s, tb, now); due || crowded && slices.ContainsFunc(tb.views, isInline) {
 				c.resting[tb.upkeep] = struct{}{}
 			}
 		}
 	}
-}
-
-// full reports whether commits to a tablet wait for compaction.
-func (c *compactor) full(tb *tablet) bool {
-	return len(tb.views) >= max(2, c.engine.options.MaxRowsets())
-}
-
-// allowedLocked lets a full tablet be compacted even where that is turned off, since loads are never refused.
-func (c *compactor) allowedLocked(s *state, tb *tablet) bool {
-	o := &c.engine.options
-	return tb.waiters == 0 && !o.Now().Before(tb.retry) &&
-		(c.full(tb) || !o.DisableAutoCompaction() && !s.def.Settings.DisableAutoCompaction)
 }
 
 // claimBest returns the merge with the highest score, if there is one and a worker for it.
@@ -233,14 +199,15 @@ func (c *compactor) claimBest() *merge {
 		delete(c.ready, best)
 		c.resting[best] = struct{}{}
 		m := c.claimLocked(best, func(m *merge) bool {
-			plan, ok := c.planLocked(m.tablet)
-			if m.first, m.end, m.kind = plan.First, plan.End, Cumulative; plan.Base {
-				m.kind = Base
+			for _, m.plan = range c.plansLocked(m.state, m.tablet) {
+				if m.weigh(); c.allowedLocked(m.state, m.tablet, m.plan) && (!m.long() || c.long < max(1, workers-1)) {
+					return true
+				}
 			}
-			return ok && c.allowedLocked(m.state, m.tablet) && (m.weigh() < longMergeBytes || c.long < max(1, workers-1))
+			return false
 		})
 		if m != nil {
-			if c.running++; m.bytes >= longMergeBytes {
+			if c.running++; m.long() {
 				c.long++
 			}
 			return m
@@ -249,13 +216,27 @@ func (c *compactor) claimBest() *merge {
 	return nil
 }
 
-// weigh sets and returns the stored size of the inputs.
-func (m *merge) weigh() int64 {
+// weigh sets the stored size of the inputs.
+func (m *merge) weigh() {
 	m.bytes = 0
 	for _, v := range m.inputs() {
 		m.bytes += v.Rowset.Meta().Bytes()
 	}
-	return m.bytes
+}
+
+// long reports whether a merge may keep its worker for a long time.
+func (m *merge) long() bool { return m.bytes >= longMergeBytes || m.remote != 0 }
+
+// writesTo reports whether a running merge has a resource for its output.
+func (c *compactor) writesTo(resource uint64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for u := range c.busy {
+		if slices.ContainsFunc(u.merges, func(m *merge) bool { return m.remote == resource }) {
+			return true
+		}
+	}
+	return false
 }
 
 // claimLocked pins a tablet, and marks the rowsets that choose picks as busy. It returns nil if that picks none.
@@ -275,7 +256,7 @@ func (c *compactor) claimAlone(ctx context.Context, u *upkeep, kind CompactionKi
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	u.waiters++
-	for len(u.merges) > 0 && ctx.Err() == nil {
+	for len(u.merges) > 0 && kind != Cooldown && ctx.Err() == nil { // Cooling works around them.
 		done := u.merges[0].done
 		c.mu.Unlock()
 		select {
@@ -287,11 +268,9 @@ func (c *compactor) claimAlone(ctx context.Context, u *upkeep, kind CompactionKi
 	if u.waiters--; ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return c.claimLocked(u, func(m *merge) bool {
-		if m.kind, m.end = kind, len(m.tablet.views); kind == Cumulative {
-			m.first = compaction.Score(c.candidatesLocked(m.tablet)).Point
-		}
-		return !compaction.Settled(m.state.def.Schema, m.inputs())
+	return c.claimLocked(u, func(m *merge) (needed bool) {
+		m.plan, needed = c.demandLocked(m.state, m.tablet, kind)
+		return needed
 	}), nil
 }
 
@@ -308,21 +287,24 @@ func (c *compactor) finish(m *merge, err error, cancelled bool) {
 	if c.pool != nil {
 		c.changed[u] = struct{}{}
 	}
-	history, stats := &u.base, &c.base
-	if m.kind == Cumulative {
+	history, stats, wait := &u.base, &c.base, u.backoffOf(m.plan)
+	switch m.kind {
+	case Cumulative:
 		history, stats = &u.cumulative, &c.cumulative
+	case Cooldown:
+		history, stats = &u.cooldown, &c.cooldown
 	}
 	switch {
 	case cancelled:
 		return
 	case err == nil:
-		history.Success, u.failures, u.retry = now, 0, time.Time{}
+		history.Success, *wait = now, backoff{}
 		stats.Rowsets += int64(len(m.inputs()))
 		stats.Bytes += m.bytes
 	default:
 		history.Failure, history.Error = now, err.Error()
-		u.retry = now.Add(min(firstBackoff<<min(u.failures, 20), lastBackoff))
-		u.failures++
+		wait.retry = now.Add(min(firstBackoff<<min(wait.failures, 20), lastBackoff))
+		wait.failures++
 		stats.Failures++
 	}
 	stats.Runs++
@@ -332,7 +314,7 @@ func (c *compactor) finish(m *merge, err error, cancelled bool) {
 func (c *compactor) leave(m *merge) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.running--; m.bytes >= longMergeBytes {
+	if c.running--; m.long() {
 		c.long--
 	}
 	c.poke()

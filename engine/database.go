@@ -186,6 +186,9 @@ func (e *Engine) CreateTable(database string, definition catalog.Definition) (*T
 		return nil, err
 	}
 	def, err := catalog.New(database, definition, e.catalogEnv())
+	if err == nil {
+		err = e.checkPolicy(def)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -113,16 +113,25 @@ func (d *edit) appendRowset(tb *tablet, v rowset.View) {
 
 // replaceRowsets puts one rowset in the place of those from first to end-1, and gives it their versions.
 func (d *edit) replaceRowsets(tb *tablet, first, end int, v rowset.View) {
-	low, high := tb.spans[first].first, tb.spans[end-1].last
+	whole := span{first: tb.spans[first].first, last: tb.spans[end-1].last}
+	for _, s := range tb.spans[first:end] {
+		whole.written = max(whole.written, s.written)
+	}
 	d.retire(tb, first, end)
 	tb.views, tb.spans = slices.Delete(tb.views, first, end), slices.Delete(tb.spans, first, end)
-	d.insertRowset(tb, first, v, low, high)
+	d.place(tb, first, v, whole)
 }
 
+// insertRowset adds a rowset of new rows.
 func (d *edit) insertRowset(tb *tablet, at int, v rowset.View, first, last uint64) {
-	d.batch.PutRowset(meta.Placement{Tablet: tb.id, First: first, Last: last}, v.Rowset.Meta())
+	d.place(tb, at, v, span{first: first, last: last, written: d.table.engine.options.Now().Unix()})
+}
+
+func (d *edit) place(tb *tablet, at int, v rowset.View, s span) {
+	s.since = d.next.number
+	d.batch.PutRowset(meta.Placement{Tablet: tb.id, First: s.first, Last: s.last, Written: s.written}, v.Rowset.Meta())
 	tb.views = slices.Insert(tb.views, at, rowset.View{Rowset: v.Rowset})
-	tb.spans = slices.Insert(tb.spans, at, span{first: first, last: last, since: d.next.number})
+	tb.spans = slices.Insert(tb.spans, at, s)
 	d.added = append(d.added, v.Rowset)
 	d.deleteRows(tb, at, v.Deletes)
 }

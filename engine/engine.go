@@ -48,6 +48,7 @@ type Engine struct {
 	writers   writerSet
 	garbage   garbage
 	compactor compactor
+	tiers     tiers
 	disk      diskWatch
 	counters  counters
 	// inlineBytes is the size of the visible inline rowsets, which are all held in memory.
@@ -83,13 +84,16 @@ func open(dir string, o Options, readOnly bool) (_ *Engine, problems []error, er
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.files = filecache.New(filecache.Options{FS: o.FS, MaxHandles: func() int64 { return int64(o.OpenFiles()) }})
 	e.pages = segment.NewCache(func() int64 { return o.PageCacheBytes })
-	e.rowsets = rowset.NewStore(rowset.Options{FS: o.FS, Dir: e.segmentDir(), Files: e.files, Pages: e.pages})
+	e.rowsets = rowset.NewStore(rowset.Options{FS: o.FS, Dir: e.segmentDir(), Files: e.files, Pages: e.pages, Remote: e.remoteFile})
 	e.txns.init()
 	e.writers.init()
 	e.garbage.init()
 	err = e.compactor.init(e)
 	if err == nil {
 		err = e.openDirectory(readOnly)
+	}
+	if err == nil {
+		err = e.openTiers(readOnly)
 	}
 	if err == nil {
 		problems, err = e.restore()
@@ -115,6 +119,7 @@ func (e *Engine) Close() error {
 	}
 	e.work.Wait()
 	e.compactor.close()
+	e.tiers.close()
 	e.files.Close()
 	var err error
 	if e.meta != nil {

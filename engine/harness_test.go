@@ -124,7 +124,7 @@ func (n *node) wantTidy() {
 	files, err := n.segmentFiles()
 	must(n.t, err)
 	if s.UnusedRowsets+s.RowsetIDsInUse+s.Loads+s.PreparedTxns+s.TabletWriters+s.Snapshots+s.LoadMemory != 0 ||
-		int64(len(files)) != s.Segments || s.OpenFiles > s.Segments {
+		int64(len(files)) != s.Segments-s.RemoteSegments || s.OpenFiles > s.Segments {
 		n.t.Fatalf("not idle, with %d files: %+v", len(files), s)
 	}
 }

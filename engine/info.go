@@ -21,8 +21,8 @@ type TabletInfo struct {
 	// CumulativePoint is the first version after the base rowset.
 	CumulativePoint uint64
 	// Compacting is the kind of compaction now running, if any.
-	Compacting       CompactionKind
-	Cumulative, Base CompactionHistory
+	Compacting                 CompactionKind
+	Cumulative, Base, Cooldown CompactionHistory
 }
 
 // CompactionHistory says how one kind of compaction of a tablet last went.
@@ -37,7 +37,7 @@ type RowsetInfo struct {
 	Format               string
 	First, Last          uint64 // Versions.
 	Segments             int
-	Overlapping          bool
+	Overlapping, Remote  bool
 	Rows, Deleted, Bytes int64
 }
 
@@ -82,7 +82,8 @@ func (tb *tablet) describe(p *catalog.Partition) TabletInfo {
 		info.Bytes += m.Bytes()
 		info.Rowsets = append(info.Rowsets, RowsetInfo{
 			ID: m.ID.String(), Format: m.Format.String(), First: tb.spans[i].first, Last: tb.spans[i].last,
-			Segments: len(m.Segments), Overlapping: m.Overlapping, Rows: m.Rows(), Deleted: v.Deletes.Count(), Bytes: m.Bytes(),
+			Segments: len(m.Segments), Overlapping: m.Overlapping, Remote: m.Remote != 0,
+			Rows: m.Rows(), Deleted: v.Deletes.Count(), Bytes: m.Bytes(),
 		})
 	}
 	c := &tb.table.engine.compactor
@@ -92,7 +93,7 @@ func (tb *tablet) describe(p *catalog.Partition) TabletInfo {
 	if info.CumulativeScore, info.BaseScore = scores.Cumulative, scores.Base; scores.Point > 0 {
 		info.CumulativePoint = tb.spans[scores.Point-1].last + 1
 	}
-	if info.Cumulative, info.Base = tb.cumulative, tb.base; len(tb.merges) > 0 {
+	if info.Cumulative, info.Base, info.Cooldown = tb.cumulative, tb.base, tb.cooldown; len(tb.merges) > 0 {
 		info.Compacting = tb.merges[0].kind
 	}
 	return info

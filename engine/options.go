@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/column/budget"
+	"github.com/doric-db/doric/filecache/blockcache"
 )
 
 // Options configures an Engine. The zero value gives the defaults, and a field
@@ -23,6 +24,9 @@ type Options struct {
 	PageCacheBytes int64
 	// OpenFiles bounds the cache of file handles (file_cache_max_file_reader_cache_size).
 	OpenFiles func() int
+	// FileCache gives the directories, block size and workers of the cache of remote files.
+	// By default it is CacheDir, and may take a tenth of the disk.
+	FileCache blockcache.Options
 	// WriteBufferBytes is the most that one memtable holds (write_buffer_size).
 	WriteBufferBytes func() int64
 	// InlineBytes is the size up to which a tablet's share of a load is stored in

@@ -41,7 +41,7 @@ func (e *Engine) restore() (problems []error, err error) {
 			x.shares = append(x.shares, share{r.Tablet, opened})
 		} else if tb := tablets[r.Tablet]; tb != nil && r.Txn == 0 {
 			tb.views = append(tb.views, rowset.View{Rowset: opened, Deletes: r.Deletes})
-			tb.spans = append(tb.spans, span{first: r.First, last: r.Last, slots: r.Slots})
+			tb.spans = append(tb.spans, span{first: r.First, last: r.Last, slots: r.Slots, written: r.Written})
 			e.inlineBytes.Add(int64(len(m.Inline)))
 		} else {
 			problems = append(problems, fmt.Errorf("rowset %s: %w: its tablet %d or transaction %d does not exist", m.ID, column.ErrCorrupt, r.Tablet, r.Txn))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doric-db/doric/compaction"
 	"github.com/doric-db/doric/filecache"
+	"github.com/doric-db/doric/filecache/blockcache"
 	"github.com/doric-db/doric/meta"
 	"github.com/doric-db/doric/segment"
 )
@@ -21,13 +22,18 @@ type counters struct {
 type Stats struct {
 	Databases, Tables, Tablets, Rowsets, InlineRowsets, Segments int64
 	Rows, Bytes                                                  int64
+	// The cooled part of those, and the traffic with their resources.
+	RemoteRowsets, RemoteSegments, RemoteBytes int64
+	RemoteRequests, RemoteRead, RemoteWritten  int64
+	FileCache                                  []blockcache.Stats
 	// RowsetIDsInUse counts the rowsets being written or prepared, and UnusedRowsets those awaiting deletion.
 	RowsetIDsInUse, UnusedRowsets int64
 	// Loads counts running transactions, and TabletWriters their writers.
 	Loads, PreparedTxns, TabletWriters, Snapshots int64
 	LoadMemory                                    int64
-	OpenFiles                                     int64
-	MaxCumulativeScore, MaxBaseScore              int64
+	// OpenFiles counts the cached handles of segments; FileCache has those of blocks.
+	OpenFiles                        int64
+	MaxCumulativeScore, MaxBaseScore int64
 	// FailingTablets counts the tablets whose last compaction failed.
 	FailingTablets      int64
 	DiskTotal, DiskFree int64
@@ -38,13 +44,13 @@ type Stats struct {
 	CommitGroups    int64
 	Deletes, Alters int64
 	// WriteStalls counts the commits that were delayed for compaction.
-	WriteStalls      int64
-	Flushes          int64
-	FlushTime        time.Duration
-	Cumulative, Base CompactionStats
-	Files            filecache.Stats
-	Pages            segment.CacheStats
-	Meta             meta.Stats
+	WriteStalls                int64
+	Flushes                    int64
+	FlushTime                  time.Duration
+	Cumulative, Base, Cooldown CompactionStats
+	Files                      filecache.Stats
+	Pages                      segment.CacheStats
+	Meta                       meta.Stats
 }
 
 // CompactionStats counts one kind of compaction. Full compactions count as base ones.
@@ -62,7 +68,12 @@ func (e *Engine) Stats() Stats {
 		Flushes: c.flushes.Load(), FlushTime: time.Duration(c.flushTime.Load()),
 		Files: e.files.Stats(), Pages: e.pages.Stats(), Meta: e.meta.Stats(),
 	}
-	s.OpenFiles = s.Files.Handles
+	traffic := &e.tiers.traffic
+	s.RemoteRequests, s.RemoteRead, s.RemoteWritten = traffic.Requests.Load(), traffic.BytesRead.Load(), traffic.BytesWritten.Load()
+	s.FileCache, s.OpenFiles = e.tiers.blocks.Stats(), s.Files.Handles
+	for _, d := range s.FileCache {
+		s.OpenFiles = max(0, s.OpenFiles-d.Handles)
+	}
 	for _, x := range e.txns.list() {
 		if x.describe().State == Prepared {
 			s.PreparedTxns++
@@ -77,11 +88,11 @@ func (e *Engine) Stats() Stats {
 		}
 	}
 	e.garbage.mu.Lock()
-	s.UnusedRowsets = int64(len(e.garbage.unused) + len(e.garbage.inline))
+	s.UnusedRowsets = int64(len(e.garbage.unused) + len(e.garbage.inline) + len(e.garbage.remote))
 	e.garbage.mu.Unlock()
 	e.compactor.mu.Lock()
 	defer e.compactor.mu.Unlock()
-	s.Cumulative, s.Base = e.compactor.cumulative, e.compactor.base
+	s.Cumulative, s.Base, s.Cooldown = e.compactor.cumulative, e.compactor.base, e.compactor.cooldown
 	return s
 }
 
@@ -92,6 +103,11 @@ func (s *Stats) addTablet(tb *tablet) {
 		m := v.Rowset.Meta()
 		s.Rowsets++
 		s.Bytes += m.Bytes()
+		if isRemote(v) {
+			s.RemoteRowsets++
+			s.RemoteBytes += m.Bytes()
+			s.RemoteSegments += int64(len(m.Segments))
+		}
 		if isInline(v) {
 			s.InlineRowsets++
 		} else {
@@ -103,7 +119,7 @@ func (s *Stats) addTablet(tb *tablet) {
 	defer c.mu.Unlock()
 	scores := compaction.Score(c.candidatesLocked(tb))
 	s.MaxCumulativeScore, s.MaxBaseScore = max(s.MaxCumulativeScore, int64(scores.Cumulative)), max(s.MaxBaseScore, int64(scores.Base))
-	if tb.failures > 0 || tb.damage != nil {
+	if tb.local.failures+tb.remote.failures > 0 || tb.damage != nil {
 		s.FailingTablets++
 	}
 }

@@ -25,7 +25,8 @@ type garbage struct {
 	mu sync.Mutex
 	// kept holds each rowset with files that is visible, prepared or unused. Those that are being
 	// written are in use at their generator instead, and enter here before they leave there.
-	kept           map[rowset.ID]struct{}
+	kept           map[rowset.ID]uint64  // To its resource, or 0.
+	remote         map[rowset.ID]retiree // They stay until their objects are gone.
 	unused, inline []retiree
 	bytes          int64 // Retired since the last sweep.
 
@@ -39,13 +40,13 @@ type retiree struct {
 	since, until uint64
 }
 
-func (g *garbage) init() { g.kept = map[rowset.ID]struct{}{} }
+func (g *garbage) init() { g.kept, g.remote = map[rowset.ID]uint64{}, map[rowset.ID]retiree{} }
 
 func (g *garbage) keep(r rowset.Rowset) {
 	if m := r.Meta(); m.Format != rowset.InlineFormat {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.kept[m.ID] = struct{}{}
+		g.kept[m.ID] = m.Remote
 	}
 }
 
@@ -55,6 +56,8 @@ func (g *garbage) retire(retirees []retiree) {
 	for _, r := range retirees {
 		if m := r.rowset.Meta(); m.Format == rowset.InlineFormat {
 			g.inline = append(g.inline, r)
+		} else if m.Remote != 0 {
+			g.remote[m.ID] = r
 		} else {
 			g.unused, g.bytes = append(g.unused, r), g.bytes+m.Bytes()
 		}
@@ -75,14 +78,43 @@ func (g *garbage) takeUnread(list *[]retiree) (unread []rowset.Rowset) {
 	return unread
 }
 
+// unreadIn returns the unused rowsets of a resource that no pinned state has.
+func (g *garbage) unreadIn(resource uint64) (unread []rowset.Rowset) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, r := range g.remote {
+		if r.rowset.Meta().Remote == resource && !r.table.pinned(r.since, r.until) {
+			unread = append(unread, r.rowset)
+		}
+	}
+	return unread
+}
+
+func (g *garbage) forget(id rowset.ID) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.kept, id)
+	delete(g.remote, id)
+}
+
+func (g *garbage) keepsAnyIn(resource uint64) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, in := range g.kept {
+		if in == resource {
+			return true
+		}
+	}
+	return false
+}
+
 // discard removes rowsets that neither the metadata nor any reader has. A file that
 // cannot be removed becomes an orphan, which each sweep tries again.
 func (e *Engine) discard(rowsets ...rowset.Rowset) {
 	for _, r := range rowsets {
 		_ = e.rowsets.Remove(r)
-		e.garbage.mu.Lock()
-		delete(e.garbage.kept, r.Meta().ID)
-		e.garbage.mu.Unlock()
+		e.garbage.forget(r.Meta().ID)
+		e.expectOrphans(r.Meta().Remote)
 	}
 }
 
@@ -93,20 +125,26 @@ func (e *Engine) releaseInline() {
 	}
 }
 
+// unreferenced reports whether name is that of a segment's file that nothing refers to.
+func (e *Engine) unreferenced(name string) bool {
+	id, _, ours := rowset.ParseFileName(name)
+	if !ours || e.rowsets.IDs.InUse(id) {
+		return false
+	}
+	e.garbage.mu.Lock()
+	defer e.garbage.mu.Unlock()
+	_, kept := e.garbage.kept[id]
+	return !kept
+}
+
 // orphans lists the segment files that nothing refers to.
 func (e *Engine) orphans() ([]string, error) {
 	names, err := e.segmentFiles()
-	return slices.DeleteFunc(names, func(name string) bool {
-		id, _, _ := rowset.ParseFileName(name)
-		if e.rowsets.IDs.InUse(id) {
-			return true
-		}
-		e.garbage.mu.Lock()
-		defer e.garbage.mu.Unlock()
-		_, kept := e.garbage.kept[id]
-		return kept
-	}), err
+	return slices.DeleteFunc(names, func(name string) bool { return !e.unreferenced(name) }), err
 }
+
+// trustsMetadata is false if the store may have lost the name of a file, or may say what a crash would undo.
+func (e *Engine) trustsMetadata() bool { return !e.damaged && e.meta.Err() == nil }
 
 // collect removes unused rowsets and orphans.
 func (e *Engine) collect() error {
@@ -118,8 +156,8 @@ func (e *Engine) collect() error {
 	g.mu.Unlock()
 	e.releaseInline()
 	e.discard(g.takeUnread(&g.unused)...)
-	if e.damaged || e.meta.Err() != nil {
-		return nil // The store may have lost the name of a file, or say what a crash would undo.
+	if !e.trustsMetadata() {
+		return nil
 	}
 	names, err := e.orphans()
 	for _, name := range names {
@@ -146,7 +184,7 @@ func (e *Engine) schedulePartitions() (err error) {
 }
 
 // Sweep does at once all that the engine does from time to time: it reopens a failed metadata store,
-// times transactions out, makes and drops partitions, removes garbage and expires labels.
+// times transactions out, makes and drops partitions, cools rowsets, removes garbage and expires labels.
 func (e *Engine) Sweep() error {
 	if err := e.enter(); err != nil {
 		return err
@@ -154,7 +192,7 @@ func (e *Engine) Sweep() error {
 	defer e.work.Done()
 	err := e.meta.Reopen()
 	e.abortOverdue()
-	return errors.Join(err, e.schedulePartitions(), e.collect(), e.expireLabels())
+	return errors.Join(err, e.schedulePartitions(), e.cool(), e.collect(), e.collectRemotes(), e.expireLabels())
 }
 
 // keepHouse does the parts of Sweep, each at its own pace.
@@ -168,6 +206,7 @@ func (e *Engine) keepHouse() {
 		{"timing out", func() time.Duration { return houseTick }, func() error { e.abortOverdue(); return nil }},
 		{"scheduling partitions", e.options.SweepInterval, e.schedulePartitions},
 		{"collecting garbage", e.collectInterval, e.collect},
+		{"collecting remote garbage", e.options.SweepInterval, e.collectRemotes},
 		{"expiring labels", func() time.Duration { return expiryInterval }, e.expireLabels},
 	}
 	// Each has its own goroutine, so that one that waits for a table does not hold up the rest.

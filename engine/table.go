@@ -56,6 +56,7 @@ type span struct {
 	first, last uint64 // Versions.
 	slots       int    // Of its stored deletes.
 	since       uint64 // The number of the first state to have it.
+	written     int64  // When its newest rows were committed, in Unix seconds.
 }
 
 func (tb *tablet) version() uint64 {

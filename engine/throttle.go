@@ -63,7 +63,7 @@ func (c *compactor) backlog(s *state, tablets []*tablet) (most int, full bool) {
 	defer c.mu.Unlock()
 	for _, old := range tablets {
 		if tb := s.tablet(old.id); tb != nil && tb.damage == nil && (!off || c.full(tb)) {
-			most, full = max(most, len(tb.views)), full || c.full(tb) && tb.failures == 0
+			most, full = max(most, len(tb.views)), full || c.full(tb) && tb.local.failures+tb.remote.failures == 0
 		}
 	}
 	return most, full

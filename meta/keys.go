@@ -15,7 +15,7 @@ import (
 //	T table                  its definition, as JSON
 //	T table partition        a partition's, likewise
 //	V tablet                 its version
-//	R rowset                 tablet, first and last version, prepared transaction, rowset.Meta
+//	R rowset                 tablet, first and last version, prepared transaction, time written, rowset.Meta
 //	B rowset slot            rowset.Deletes; the rowset's deleted rows are the union of its slots
 //	X transaction            a Txn, as JSON
 //	P transaction            nothing: it marks the transaction as prepared

@@ -14,9 +14,11 @@ type Placement struct {
 	First, Last uint64
 	// Txn, if not 0, is the prepared transaction that holds it. It then has no versions.
 	Txn uint64
+	// Written is when its newest rows were committed, in Unix seconds.
+	Written int64
 }
 
-const placementSize = 4 * 8
+const placementSize = 5 * 8
 
 // Rowset is all that is stored about a rowset.
 type Rowset struct {
@@ -29,7 +31,7 @@ type Rowset struct {
 // PutRowset stores a rowset, or moves it.
 func (b *Batch) PutRowset(p Placement, m *rowset.Meta) {
 	var err error
-	b.value, err = m.AppendBinary(appendNumbers(b.value[:0], p.Tablet, p.First, p.Last, p.Txn))
+	b.value, err = m.AppendBinary(appendNumbers(b.value[:0], p.Tablet, p.First, p.Last, p.Txn, uint64(p.Written)))
 	b.note(err)
 	b.set(idKey(rowsetKey, m.ID), b.value)
 }
@@ -71,7 +73,7 @@ func (s *Store) Rowsets() ([]*Rowset, error) {
 		if len(key) != idEnd || len(value) < placementSize {
 			return corrupt(key)
 		}
-		r := &Rowset{Placement: Placement{numberAt(value, 0), numberAt(value, 1), numberAt(value, 2), numberAt(value, 3)}}
+		r := &Rowset{Placement: Placement{numberAt(value, 0), numberAt(value, 1), numberAt(value, 2), numberAt(value, 3), int64(numberAt(value, 4))}}
 		rowsets = append(rowsets, r)
 		return r.Meta.UnmarshalBinary(value[placementSize:])
 	})

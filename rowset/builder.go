@@ -27,6 +27,9 @@ type WriteOptions struct {
 	SegmentRows  int
 	SegmentBytes int64
 	BlockRows    int // At most, and by default, column.BlockRows.
+	// Remote, if not 0, is the resource that Upload durably writes each segment to. InlineBytes must then be 0.
+	Remote uint64
+	Upload func(name string, write func(io.Writer) error) error
 }
 
 const maxSegmentBytes = 128 << 20
@@ -49,7 +52,7 @@ func (s *Store) newBuilder(o WriteOptions) *builder {
 	o.SegmentBytes = min(cmp.Or(o.SegmentBytes, maxSegmentBytes), maxSegmentBytes)
 	return &builder{
 		WriteOptions: o, store: s, stored: storedColumns(o.Schema),
-		meta: Meta{ID: s.IDs.Next(), SchemaVersion: o.Schema.Version},
+		meta: Meta{ID: s.IDs.Next(), SchemaVersion: o.Schema.Version, Remote: o.Remote},
 	}
 }
 
@@ -98,7 +101,7 @@ func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, 
 		err = encode(&f.inline)
 		b.meta.Format, b.meta.Inline = InlineFormat, bytes.Clone(f.inline.Bytes())
 	} else {
-		err = b.store.writeFile(b.meta.ID, n, encode)
+		err = b.writeFile(n, encode)
 	}
 	if err != nil {
 		return fmt.Errorf("writing segment %s: %w", FileName(b.meta.ID, n), err)
@@ -109,6 +112,13 @@ func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, 
 		keyRange{column.AppendRowKey(nil, keys, int(order[0])), column.AppendRowKey(nil, keys, int(order[len(order)-1]))},
 		b.markers(batch, order))
 	return nil
+}
+
+func (b *builder) writeFile(n int, encode func(io.Writer) error) error {
+	if b.Remote != 0 {
+		return b.Upload(FileName(b.meta.ID, n), encode)
+	}
+	return b.store.writeFile(b.meta.ID, n, encode)
 }
 
 func (s *Store) writeFile(id ID, n int, encode func(io.Writer) error) error {
@@ -179,7 +189,7 @@ func (b *builder) finish() (Rowset, error) {
 			b.meta.Overlapping = true
 		}
 	}
-	if b.meta.Format != InlineFormat && len(b.ranges) > 0 {
+	if b.meta.Format != InlineFormat && b.Remote == 0 && len(b.ranges) > 0 {
 		if err := b.store.SyncDir(); err != nil {
 			return nil, err
 		}

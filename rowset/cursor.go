@@ -37,6 +37,9 @@ func newCursor(ctx context.Context, s *Source) *cursor {
 
 // Seek implements column.Cursor.
 func (c *cursor) Seek(n int) error {
+	if err := c.source.readAhead(n); err != nil {
+		return err
+	}
 	m := c.source.morsels[n]
 	c.pending, c.block, c.end, c.folding = m.stretches, 0, 0, m.fold != nil
 	if !c.folding {

@@ -1,6 +1,7 @@
 package rowset
 
 import (
+	"bytes"
 	"io"
 
 	"github.com/doric-db/doric/column"
@@ -8,9 +9,16 @@ import (
 	"github.com/doric-db/doric/segment"
 )
 
-// Bytes returns the file of a segment that is not inline.
+// Bytes returns the stored bytes of a segment, wherever they are.
 func (s *Store) Bytes(meta *Meta, n int) io.ReaderAt {
-	return s.files.File(s.Path(FileName(meta.ID, n)))
+	switch name := FileName(meta.ID, n); {
+	case meta.Format == InlineFormat:
+		return bytes.NewReader(meta.Inline)
+	case meta.Remote != 0:
+		return s.remote(meta.Remote, name, meta.Segments[n].Bytes)
+	default:
+		return s.files.File(s.Path(name))
+	}
 }
 
 func (s *Store) openSegment(meta *Meta, n int) (Segment, error) {

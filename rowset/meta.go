@@ -29,6 +29,8 @@ type Meta struct {
 	ID            ID
 	Format        Format
 	SchemaVersion uint32
+	// Remote, if not 0, is the resource that holds the segments, in place of the store's directory.
+	Remote uint64
 	// Overlapping is unset if the segments, read one after another, ascend by key,
 	// and strictly so unless the table keeps duplicates.
 	Overlapping bool
@@ -69,9 +71,9 @@ func (m *Meta) Runs() int {
 	return 1
 }
 
-// Files returns the names of the rowset's files within the store's directory, one for each segment.
+// Files returns the names of the rowset's files within the store's directory, one for each segment if it has any there.
 func (m *Meta) Files() []string {
-	if m.Format == InlineFormat {
+	if m.Format == InlineFormat || m.Remote != 0 {
 		return nil
 	}
 	names := make([]string, len(m.Segments))
@@ -94,7 +96,7 @@ func ParseFileName(name string) (id ID, segment int, ok bool) {
 
 // AppendBinary implements encoding.BinaryAppender. Numbers are uvarints:
 //
-//	ID (24 bytes), format, schema version, overlapping, segment count,
+//	ID (24 bytes), format, schema version, remote, overlapping, segment count,
 //	{rows, bytes, width} for each segment, length and bytes of the markers,
 //	inline bytes to the end
 func (m *Meta) AppendBinary(dst []byte) ([]byte, error) {
@@ -103,7 +105,7 @@ func (m *Meta) AppendBinary(dst []byte) ([]byte, error) {
 		overlapping = 1
 	}
 	dst = append(slices.Grow(dst, 64+len(m.Inline)), m.ID[:]...)
-	dst = appendNumbers(dst, int64(m.Format), int64(m.SchemaVersion), int64(overlapping), int64(len(m.Segments)))
+	dst = appendNumbers(dst, int64(m.Format), int64(m.SchemaVersion), int64(m.Remote), int64(overlapping), int64(len(m.Segments)))
 	for _, s := range m.Segments {
 		dst = appendNumbers(dst, int64(s.Rows), s.Bytes, int64(s.Width))
 	}
@@ -119,6 +121,7 @@ func (m *Meta) UnmarshalBinary(data []byte) error {
 	copy(m.ID[:], d.bytes(len(m.ID)))
 	m.Format = Format(d.number(int64(AlphaFormat)))
 	m.SchemaVersion = uint32(d.number(math.MaxUint32))
+	m.Remote = uint64(d.number(math.MaxInt64))
 	m.Overlapping = d.number(1) == 1
 	for range d.number(int64(len(data))) {
 		m.Segments = append(m.Segments, SegmentMeta{

@@ -1,6 +1,11 @@
 package rowset
 
-import "fmt"
+import (
+	"fmt"
+	"io"
+
+	"github.com/doric-db/doric/column"
+)
 
 // Rewriter makes a rowset out of the segments of others, for one goroutine. Each
 // call adds one segment. It must end with Finish or Abort.
@@ -23,7 +28,7 @@ func (r *Rewriter) Limits() (rows int, bytes int64) {
 	return r.builder.SegmentRows, r.builder.SegmentBytes
 }
 
-// Link adds a segment file as it is, skipped rows and all, under a second name.
+// Link adds a segment file as it is, skipped rows and all, under a second name, or as a copy if either is remote.
 func (r *Rewriter) Link(p Part) error {
 	b, from := r.builder, p.Rowset.Meta()
 	first, last, err := KeyRange(b.Schema, p)
@@ -36,6 +41,17 @@ func (r *Rewriter) Link(p Part) error {
 	}
 	n := b.addSegment()
 	b.record(n, p.Meta(), keyRange{first, last}, markers)
+	if b.Remote != 0 || from.Remote != 0 {
+		return b.writeFile(n, func(out io.Writer) error {
+			const stepBytes = 8 << 20 // Large, since each read of a remote file may be a request.
+			size := p.Meta().Bytes
+			copied, err := io.CopyBuffer(out, io.NewSectionReader(b.store.Bytes(from, p.Segment), 0, size), make([]byte, min(size, stepBytes)))
+			if err == nil && copied < size {
+				return fmt.Errorf("segment %s: %w: %d bytes, want %d", FileName(from.ID, p.Segment), column.ErrCorrupt, copied, size)
+			}
+			return err
+		})
+	}
 	return b.store.fs.Link(b.store.Path(FileName(from.ID, p.Segment)), b.store.Path(FileName(b.meta.ID, n)))
 }
 

@@ -3,6 +3,7 @@ package rowset
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/segment"
@@ -34,6 +35,7 @@ func Locate(b column.Block) Place {
 type Source struct {
 	scan    Scan
 	morsels []morsel
+	remote  bool // Some of the rowsets are.
 }
 
 // A morsel is some stretches to read as they are, or else a range of keys to fold.
@@ -74,6 +76,7 @@ func NewSource(scan Scan, tablets [][]View) (*Source, error) {
 		}
 		for _, p := range parts[t] {
 			total += p.Meta().Rows
+			s.remote = s.remote || p.Rowset.Meta().Remote != 0
 		}
 	}
 	// Cutting a segment repeats the work done on its dictionaries, so cut only to keep every core busy.
@@ -119,6 +122,11 @@ func (s *Scan) keyHints() (hints []column.ColumnPredicate) {
 func prune(parts []Part, schema *column.Schema, hints []column.ColumnPredicate, positions []int) ([]Part, error) {
 	if len(hints) == 0 {
 		return parts, nil
+	}
+	if slices.ContainsFunc(parts, Part.unopenedRemote) {
+		if err := openRemote(parts); err != nil {
+			return nil, err
+		}
 	}
 	kept := parts[:0]
 nextPart:

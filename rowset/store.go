@@ -2,6 +2,7 @@ package rowset
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"sync"
 
@@ -17,6 +18,8 @@ type Options struct {
 	Dir   string           // Holds the files of every rowset. It must exist, durably.
 	Files *filecache.Cache // Over the same FS. Defaults to a cache of the store's own.
 	Pages *segment.Cache   // Nil caches no pages.
+	// Remote returns the bytes of a segment that a resource holds.
+	Remote func(resource uint64, name string, size int64) io.ReaderAt
 }
 
 // Store makes, opens and removes the rowsets of one directory. It is safe for concurrent use.
@@ -29,6 +32,7 @@ type Store struct {
 	dir       string
 	files     *filecache.Cache
 	pages     *segment.Cache
+	remote    func(resource uint64, name string, size int64) io.ReaderAt
 	memtables sync.Pool // Small ones only.
 	merging   sync.Pool // The memtables of small merges, which follow each other closely under small loads.
 }
@@ -41,7 +45,7 @@ func NewStore(o Options) *Store {
 	if o.Files == nil {
 		o.Files = filecache.New(filecache.Options{FS: o.FS})
 	}
-	return &Store{IDs: NewGenerator(), fs: o.FS, dir: o.Dir, files: o.Files, pages: o.Pages}
+	return &Store{IDs: NewGenerator(), fs: o.FS, dir: o.Dir, files: o.Files, pages: o.Pages, remote: o.Remote}
 }
 
 // Open returns the rowset that meta describes, and keeps meta. It does no I/O.
@@ -53,6 +57,7 @@ func (s *Store) Open(meta *Meta) Rowset {
 func (s *Store) Path(name string) string { return s.fs.PathJoin(s.dir, name) }
 
 // Remove closes a rowset that nobody reads, deletes its files and releases its ID. It may be repeated.
+// Of a remote rowset it deletes only what is cached.
 func (s *Store) Remove(r Rowset) error {
 	r.Close()
 	return s.remove(r.Meta())
@@ -60,6 +65,11 @@ func (s *Store) Remove(r Rowset) error {
 
 func (s *Store) remove(meta *Meta) error {
 	defer s.IDs.Release(meta.ID)
+	for n := 0; meta.Remote != 0 && n < len(meta.Segments); n++ {
+		if cached, ok := s.Bytes(meta, n).(segment.RemoteFile); ok {
+			cached.Forget()
+		}
+	}
 	var failures []error
 	for _, name := range meta.Files() {
 		if err := s.files.Remove(s.Path(name)); !errors.Is(err, fs.ErrNotExist) {

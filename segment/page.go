@@ -139,6 +139,9 @@ func (r *Reader) errorAt(offset int64, err error) error {
 }
 
 func (r *Reader) corruptAt(offset int64, format string, args ...any) error {
+	if file, remote := r.file.(RemoteFile); remote {
+		file.Forget() // The bytes may have been damaged on their way here.
+	}
 	return r.errorAt(offset, fmt.Errorf("%w: %s", column.ErrCorrupt, fmt.Sprintf(format, args...)))
 }
 

@@ -57,7 +57,7 @@ type Cache struct {
 // Open returns at once. The blocks already on disk serve reads while they are still being listed.
 func Open(o Options) (*Cache, error) {
 	o.BlockBytes, o.Workers, o.Logger = cmp.Or(o.BlockBytes, 1<<20), cmp.Or(o.Workers, 8), cmp.Or(o.Logger, slog.Default())
-	c := &Cache{Options: o, loaded: make(chan struct{}), readAhead: make(chan struct{}, 8), fetching: map[blockID]*fetch{}}
+	c := &Cache{Options: o, loaded: make(chan struct{}), readAhead: make(chan struct{}, 32), fetching: map[blockID]*fetch{}}
 	for _, dir := range o.Dirs {
 		c.dirs, c.total = append(c.dirs, newDirectory(c, dir)), c.total+dir.Limit
 	}

@@ -37,6 +37,10 @@ var (
 		"The most bytes of rows that a load holds for one tablet before writing a segment.")
 	OpenFiles = define("file_cache_max_file_reader_cache_size", count, "1000000", anyTime,
 		"File handles kept open, but never more than a third of the open-file limit. 0 keeps none.")
+	FileCachePath = define("file_cache_path", cachePaths, "", atStart,
+		"Where blocks of cooled rowsets are cached: `[{\"path\":\"DIR\",\"total_size\":BYTES}, ...]`. Unset, `file_cache` in the data directory, up to a tenth of its disk.")
+	FileCacheBlock = define("file_cache_each_block_size", scaled[int64]("int64_t", 4096, 64<<20, 1), "1048576", atStart,
+		"The bytes in which cooled rowsets are fetched and cached.")
 	SchemaCache = define("schema_cache_capacity", count, "1024", anyTime,
 		"Prepared schemas kept for lookups by key.")
 	SinkBatches = define("max_memory_sink_batch_count", positive, "20", anyTime,

@@ -17,6 +17,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/engine"
+	"github.com/doric-db/doric/filecache/blockcache"
 	"github.com/doric-db/doric/filecache/objstore"
 	"github.com/doric-db/doric/internal/auth"
 	"github.com/doric-db/doric/internal/config"
@@ -95,8 +96,9 @@ func (n *Node) openEngine() (err error) {
 		FS:                    n.options.FS,
 		Logger:                n.options.Logger,
 		LoadMemory:            n.memory.loads,
-		PageCacheBytes:        n.memory.pageCache,
+		PageCacheBytes:        max(n.memory.pageCache, 1), // 0 would mean the default.
 		OpenFiles:             config.OpenFiles.Live(c),
+		FileCache:             blockcache.Options{Dirs: config.FileCachePath.In(c), BlockBytes: config.FileCacheBlock.In(c)},
 		WriteBufferBytes:      config.WriteBuffer.Live(c),
 		WriterTimeout:         config.WriterTimeout.Live(c),
 		MaxRowsets:            config.MaxRowsets.Live(c),

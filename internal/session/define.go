@@ -120,6 +120,10 @@ func (x *statement) define(s *sql.Define) error {
 		return x.createFile(s)
 	case sql.RepositoryObject:
 		return x.createRepository(s)
+	case sql.ResourceObject:
+		return x.defineResource(s)
+	case sql.PolicyObject:
+		return x.definePolicy(s)
 	default:
 		return x.unsupported()
 	}
@@ -143,6 +147,10 @@ func (x *statement) drop(s *sql.Drop) error {
 		return x.dropFile(s)
 	case sql.RepositoryObject:
 		return x.dropRepository(s)
+	case sql.ResourceObject:
+		return excuse(x.Engine.DropResource(x.ctx, s.Name.Name), s.IfExists, engine.ErrNoResource)
+	case sql.PolicyObject:
+		return excuse(x.Engine.DropPolicy(s.Name.Name), s.IfExists, engine.ErrNoPolicy)
 	case sql.UserObject:
 		return excuse(x.Users.Drop(s.Name.Name), s.IfExists, auth.ErrNoUser)
 	default:

@@ -33,6 +33,10 @@ func (x *statement) show(s *sql.Show) error {
 		return x.showLoad(s)
 	case sql.ShowRepositories, sql.ShowSnapshot, sql.ShowBackup, sql.ShowRestore:
 		return x.showBackups(s)
+	case sql.ShowResources:
+		return x.showResources(s)
+	case sql.ShowPolicies:
+		return x.showPolicies(s)
 	}
 	l, err := x.view().Show(s, x.database)
 	if err != nil {

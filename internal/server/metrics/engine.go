@@ -9,6 +9,7 @@ func (r Registry) AddEngine(e *engine.Engine, dir string) {
 		storage(s, &stats, dir)
 		writes(s, &stats)
 		compaction(s, &stats)
+		tiering(s, &stats)
 	})
 }
 
@@ -20,7 +21,7 @@ func storage(s sink, e *engine.Stats, dir string) {
 	s.gauge("all_segments_num", "Segments of visible rowsets.", e.Segments)
 	s.gauge("doris_fe_tablet_num", "Tablets.", e.Tablets)
 	s.gauge("pinned_snapshot_count", "Snapshots held by readers.", e.Snapshots)
-	s.gauge("file_cache_segment_reader_cache_size", "File handles kept open under a directory.", e.OpenFiles, "path", dir)
+	s.gauge("file_cache_segment_reader_cache_size", openHandles, e.OpenFiles, "path", dir)
 	s.counter("file_handle_cache_miss_total", "Reads that had to open their file.", e.Files.Misses)
 	s.gauge("page_cache_bytes", "Memory that holds verified pages.", e.Pages.Bytes)
 	s.counter("page_cache_hit_total", "Pages found in memory.", e.Pages.Hits)
@@ -28,7 +29,7 @@ func storage(s sink, e *engine.Stats, dir string) {
 	s.counter("page_cache_eviction_total", "Pages dropped to make room.", e.Pages.Evictions)
 	s.gauge("disks_total_capacity", "Bytes on the data directory's disk.", e.DiskTotal, "path", dir)
 	s.gauge("disks_avail_capacity", "Bytes free on that disk.", e.DiskFree, "path", dir)
-	s.gauge("disks_local_used_capacity", "Bytes of visible rowsets.", e.Bytes, "path", dir)
+	s.gauge("disks_local_used_capacity", "Bytes of the visible rowsets that have not cooled.", e.Bytes-e.RemoteBytes, "path", dir)
 	s.gauge("disks_state", "1 while the node takes writes; 0 after its metadata log has failed.", one(!e.ReadOnly), "path", dir)
 	const requests, duration = "Requests to the metadata store.", "Microseconds spent on requests to the metadata store."
 	s.counter("meta_request_total", requests, e.Meta.Reads, "type", "read")

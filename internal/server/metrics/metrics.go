@@ -46,6 +46,10 @@ func (s sink) gauge(name, help string, value int64, labels ...string) {
 	s.send(prometheus.GaugeValue, name, help, float64(value), labels)
 }
 
+func (s sink) ratio(name, help string, part, whole int64, labels ...string) {
+	s.send(prometheus.GaugeValue, name, help, float64(part)/float64(max(whole, 1)), labels)
+}
+
 func (s sink) counter(name, help string, value int64, labels ...string) {
 	s.send(prometheus.CounterValue, name, help, float64(value), labels)
 }

@@ -1,0 +1,194 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/filecache/blockcache"
+	"github.com/doric-db/doric/filecache/objstore"
+	"github.com/doric-db/doric/rowset"
+)
+
+// CacheDir is the file cache's default place within a data directory.
+const CacheDir = "file_cache"
+
+// relistInterval catches an object that a request which had timed out went on to write.
+const relistInterval = time.Hour
+
+// tiers holds what cooled rowsets need. Engine.ddl is held to change its maps.
+type tiers struct {
+	blocks  *blockcache.Cache // Nil while checking, which must read the objects themselves.
+	traffic objstore.Counters
+
+	mu       sync.RWMutex
+	remotes  map[uint64]*remote
+	policies map[string]*Policy
+
+	sweeping sync.Mutex
+}
+
+func (t *tiers) update(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+}
+
+// openTiers sends no request, and does not wait for the cache's blocks to be listed.
+func (e *Engine) openTiers(readOnly bool) error {
+	t := &e.tiers
+	t.remotes, t.policies = map[uint64]*remote{}, map[string]*Policy{}
+	err := eachRecord(e, resourceRecord, func(r Resource) error {
+		opened, err := e.openRemote(r)
+		if err == nil {
+			t.remotes[r.ID] = opened
+		}
+		return err
+	})
+	if err == nil {
+		err = eachRecord(e, policyRecord, func(p Policy) error { t.policies[p.Name] = &p; return nil })
+	}
+	if err != nil || readOnly {
+		return err
+	}
+	options := e.options.FileCache
+	options.FS, options.Files, options.Logger = e.options.FS, e.files, e.log
+	if len(options.Dirs) == 0 {
+		const share, unknownDisk = 10, 10 << 30
+		options.Dirs = []blockcache.Dir{{Path: options.FS.PathJoin(e.dir, CacheDir), Limit: cmp.Or(int64(e.diskUsage().TotalBytes/share), unknownDisk)}}
+	}
+	t.blocks, err = blockcache.Open(options)
+	return err
+}
+
+func eachRecord[T any](e *Engine, kind string, visit func(T) error) error {
+	records, err := e.meta.Records(kind)
+	for i := 0; i < len(records) && err == nil; i++ {
+		var value T
+		if json.Unmarshal(records[i].Value, &value) != nil {
+			return fmt.Errorf("%s %s: %w", kind, records[i].Name, column.ErrCorrupt)
+		}
+		err = visit(value)
+	}
+	return err
+}
+
+func (t *tiers) close() {
+	if t.blocks != nil {
+		t.blocks.Close()
+	}
+	for _, r := range t.allRemotes() {
+		r.bucket.Close()
+	}
+}
+
+// remoteFile returns the bytes of a cooled segment.
+func (e *Engine) remoteFile(resource uint64, name string, size int64) io.ReaderAt {
+	fetch := func(_ context.Context, p []byte, offset int64) error {
+		r, err := e.tiers.remote(resource) // Anew each time, since its keys may change.
+		if err != nil {
+			return err
+		}
+		if err := r.bucket.ReadAt(e.ctx, objstore.Object{Key: r.Prefix + name}, p, offset); err != nil {
+			return fmt.Errorf("resource %s: %w", r.Name, err)
+		}
+		return nil
+	}
+	if e.tiers.blocks != nil {
+		return e.tiers.blocks.File(name, size, fetch)
+	}
+	return wholeFile(sync.OnceValues(func() ([]byte, error) {
+		data := make([]byte, size)
+		return data, fetch(e.ctx, data, 0)
+	}))
+}
+
+// wholeFile fetches all of a file at its first read.
+type wholeFile func() ([]byte, error)
+
+func (f wholeFile) ReadAt(p []byte, offset int64) (int, error) {
+	data, err := f()
+	if err != nil {
+		return 0, err
+	}
+	return bytes.NewReader(data).ReadAt(p, offset)
+}
+
+// upload makes an object of what write writes.
+func (r *remote) upload(ctx context.Context, name string, write func(io.Writer) error) error {
+	upload := r.bucket.Create(ctx, r.Prefix+name)
+	defer upload.Abort()
+	if err := write(upload); err != nil {
+		return err
+	}
+	return upload.Close()
+}
+
+// collectRemotes deletes the objects that are no longer needed.
+func (e *Engine) collectRemotes() (err error) {
+	for _, r := range e.tiers.allRemotes() {
+		if failure := e.collectRemote(e.ctx, r); failure != nil {
+			err = errors.Join(err, fmt.Errorf("resource %s: %w", r.Name, failure))
+		}
+	}
+	return err
+}
+
+func (e *Engine) collectRemote(ctx context.Context, r *remote) error {
+	e.tiers.sweeping.Lock()
+	defer e.tiers.sweeping.Unlock()
+	unread := e.garbage.unreadIn(r.ID)
+	err := e.each(len(unread), maxOpenWrites, func(i int) error {
+		m := unread[i].Meta()
+		for n := range m.Segments {
+			if err := r.bucket.Delete(ctx, r.Prefix+rowset.FileName(m.ID, n)); err != nil {
+				return err
+			}
+		}
+		_ = e.rowsets.Remove(unread[i]) // It has no local file to fail on.
+		e.garbage.forget(m.ID)
+		return nil
+	})
+	now := e.options.Now()
+	if err != nil || !e.trustsMetadata() || now.Sub(time.Unix(r.swept.Load(), 0)) < relistInterval {
+		return err
+	}
+	r.swept.Store(now.Unix()) // First, so that an orphan made meanwhile brings another listing.
+	if err = e.deleteOrphans(ctx, r); err != nil {
+		r.swept.Store(0)
+	}
+	return err
+}
+
+// isOrphan reports whether a key names a segment in the resource's own prefix that nothing refers to.
+func (e *Engine) isOrphan(r *remote, key string) bool {
+	name, ours := strings.CutPrefix(key, r.Prefix)
+	return ours && e.unreferenced(name)
+}
+
+func (e *Engine) deleteOrphans(ctx context.Context, r *remote) error {
+	for object, err := range r.bucket.List(ctx, r.Prefix, false) {
+		if err == nil && e.isOrphan(r, object.Key) {
+			err = r.bucket.Delete(ctx, object.Key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.bucket.AbortUploads(ctx, r.Prefix, func(key string) bool { return e.isOrphan(r, key) })
+}
+
+// expectOrphans has the next sweep list a resource, where a write has been given up.
+func (e *Engine) expectOrphans(resource uint64) {
+	if r, err := e.tiers.remote(resource); err == nil {
+		r.swept.Store(0)
+	}
+}
