@@ -177,12 +177,14 @@ func (s *Sorter) packKeys(keys []uint64, rows []uint32, parts []sortPart) (used 
 			low, high = min(low, r), max(high, r)
 		}
 		width := bits.Len64(high - low)
-		if free -= width; free < 0 {
-			break
-		}
-		invert := -bit(part.reverse) >> (64 - width)
+		// The top bits of a part that does not fit still settle most ties, and save fetching it again for them.
+		taken := min(width, free)
+		invert, dropped := -bit(part.reverse)>>(64-taken), width-taken
 		for i, r := range ranks {
-			keys[i] = keys[i]<<width | (r - low) ^ invert
+			keys[i] = keys[i]<<taken | (r-low)>>dropped ^ invert
+		}
+		if free -= taken; dropped > 0 {
+			break
 		}
 		used++
 	}
@@ -255,6 +257,12 @@ func (s *Sorter) radixSort(rows []uint32, keys []uint64) {
 	for _, key := range keys {
 		varying |= key ^ keys[0]
 	}
+	// Where the top digits nearly settle the order, as with hashes, the few ties are cheaper than more passes.
+	low := bits.Len64(varying) - 2*radixBits
+	if low > 0 && bits.OnesCount64(varying) > 3*radixBits && isSpread(keys, low+radixBits) {
+		varying &^= 1<<low - 1
+		defer s.sortTies(rows, keys, low)
+	}
 	fromKeys, fromRows, toKeys, toRows := keys, rows, s.spareKeys[:len(keys)], s.spareRows[:len(keys)]
 	for varying != 0 {
 		shift := uint(bits.TrailingZeros64(varying)) & 63
@@ -277,5 +285,29 @@ func (s *Sorter) radixSort(rows []uint32, keys []uint64) {
 	if &fromKeys[0] != &keys[0] {
 		copy(keys, fromKeys)
 		copy(rows, fromRows)
+	}
+}
+
+// isSpread reports whether a sample of keys has few repeats in the digit at shift.
+func isSpread(keys []uint64, shift int) bool {
+	const sample = 256
+	var seen [1 << radixBits]bool
+	repeats := 0
+	for i := range sample {
+		digit := keys[i*len(keys)/sample] >> shift % (1 << radixBits)
+		repeats, seen[digit] = repeats+int(bit(seen[digit])), true
+	}
+	return repeats < sample/3
+}
+
+// sortTies finishes sorting keys that are in order but for their low bits.
+func (s *Sorter) sortTies(rows []uint32, keys []uint64, low int) {
+	for lo, hi := 0, 1; lo < len(keys); lo, hi = hi, hi+1 {
+		for hi < len(keys) && (keys[hi]^keys[lo])>>low == 0 {
+			hi++
+		}
+		if hi-lo > 1 {
+			s.sortKeys(rows[lo:hi], keys[lo:hi])
+		}
 	}
 }

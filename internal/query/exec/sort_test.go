@@ -40,6 +40,14 @@ func TestSortsAndLimitsAgreeWithTheReference(t *testing.T) {
 	})
 }
 
+func TestScatteredKeysSortStably(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	const n = 5000
+	keys := generate(r, bigint, n, 0, func(int) int64 { return int64(column.HashInt(r.Int64N(n))) ^ r.Int64N(3) })
+	rows := values(keys, generate(r, bigint, n, 0, func(row int) int64 { return int64(row) }))
+	agree(t, &plan.Sort{Input: rows, Keys: randomOrder(r, rows.Types()[:1])}, Options{}, true)
+}
+
 func TestLargeSortsAgreeInMemoryAndSpilled(t *testing.T) {
 	seeds(t, 4, func(t *testing.T, r *rand.Rand) {
 		const n = 60000

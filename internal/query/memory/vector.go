@@ -73,7 +73,7 @@ func AppendRows(v, src *column.Vector, rows []uint32) {
 			size = totalLength(src.Spans, rows)
 		} else {
 			for _, row := range rows {
-				size += src.Dict.Values.Spans[src.Codes[row]].Len()
+				size += src.Dict.Values.Spans[src.Codes[row]].Len() * Bit(!src.IsNull(int(row)))
 			}
 		}
 		Reserve(&v.Data, size+column.CopySlack)

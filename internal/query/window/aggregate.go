@@ -35,29 +35,32 @@ func (c *Computer) aggregate(out *column.Vector, call *Call, args []*column.Vect
 	defer f.free()
 	// Neighbours often have the same frame, which is computed once.
 	frames, picks, values := c.findFrames(call.Frame), memory.Sized(&c.picks, c.rows), 0
-	distinct := frames[:0]
+	distinct, listed := frames[:0], 0
 	for row, frame := range frames {
 		if row == 0 || frame != distinct[len(distinct)-1] {
 			distinct, values = append(distinct, frame), values+frame.Len()
 		}
-		picks[row] = uint32(len(distinct) - 1)
+		picks[row], listed = uint32(len(distinct)-1), listed+frame.Len()
 	}
-	disjoint := values == c.rows && call.Frame.Start.Edge == UnboundedPreceding && call.Frame.End.Edge != Preceding && len(distinct) == len(c.partitions)-1
-	if !disjoint && call.aggregate.KeepsValues() && values > mostFramedValues {
+	whole := call.Frame.Start.Edge == UnboundedPreceding &&
+		slices.EqualFunc(distinct, c.partitions[1:], func(frame column.Span, end uint32) bool { return frame.End == end })
+	if call.aggregate.KeepsValues() && (!whole && values > mostFramedValues || out.Type.Kind == column.Array && listed > mostFramedValues) {
 		return errLargeFrames
 	}
 	results := column.NewVector(out.Type)
-	defer memory.Free(results)
 	var err error
-	if disjoint {
+	if whole {
 		err = f.overPartitions(results)
 	} else {
 		err = f.overFrames(results, distinct, f.runningTotals(call.Frame))
 	}
-	if err == nil {
-		memory.AppendRows(out, results, picks)
+	if err != nil {
+		return err
 	}
-	return err
+	if memory.Gather(out, results, picks); out.Type.Layout() != column.BytesLayout { // Text is shared, not copied.
+		memory.Free(results)
+	}
+	return nil
 }
 
 func (f *framed) newState(groups int) *aggregate.State {

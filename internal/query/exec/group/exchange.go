@@ -58,6 +58,9 @@ type chunk struct {
 	starts [partitions + 1]uint32
 }
 
+// hasParts reports whether a type's values have text or elements.
+func hasParts(t column.Type) bool { return t.Layout() >= column.BytesLayout }
+
 func tableBytes(b *budget.Budget, workers int) int {
 	return int(min(mostTableBytes, b.Limit()/int64(16*workers)))
 }
@@ -65,7 +68,7 @@ func tableBytes(b *budget.Budget, workers int) int {
 // NewExchange returns an exchange that spills to file, and has the budget of shared.
 func NewExchange(keyTypes []column.Type, program *aggregate.Program, file *spill.File, shared *Shared) *Exchange {
 	x := &Exchange{program: program, keyTypes: keyTypes, budget: shared.account.Budget, file: file, shared: shared, tableBytes: shared.limit, pinned: map[*column.Dictionary]bool{}}
-	x.keepDigests = slices.ContainsFunc(keyTypes, func(t column.Type) bool { return t.Layout() >= column.BytesLayout })
+	x.keepDigests = slices.ContainsFunc(keyTypes, hasParts)
 	for _, lane := range program.Lanes {
 		types := slices.Concat(keyTypes, []column.Type{column.Of(column.BigInt)}, lane.StateTypes)
 		x.lanes = append(x.lanes, laneChunks{types: types})

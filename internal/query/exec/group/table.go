@@ -8,6 +8,8 @@
 package group
 
 import (
+	"slices"
+
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/query/aggregate"
@@ -32,7 +34,7 @@ const (
 // Table aggregates one worker's rows for one lane.
 type Table struct {
 	state    *aggregate.State
-	grows    bool // Whether the state copies its arguments.
+	copies   bool // Whether the state copies its arguments.
 	exchange *Exchange
 	lane     int
 	account  memory.Account
@@ -64,11 +66,11 @@ type Table struct {
 // NewTable returns a table for one goroutine, which must Flush it after the last rows, and Close it.
 func (x *Exchange) NewTable(lane int) *Table {
 	t := &Table{state: x.program.Lanes[lane].NewState(), exchange: x, lane: lane, keys: make([]key, len(x.keyTypes))}
-	t.grows = x.program.Lanes[lane].Grows()
+	t.copies = slices.ContainsFunc(x.program.Lanes[lane].StateTypes, hasParts)
 	t.account = memory.Account{Budget: x.budget, Purpose: "an aggregation"}
 	for i := range t.keys {
 		k := &t.keys[i]
-		k.bindsSmall = !t.grows
+		k.bindsSmall = !x.program.Lanes[lane].Grows()
 		k.t, k.interner, t.digits = x.keyTypes[i], new(column.Interner), append(t.digits, &k.value, &k.upper, &k.null)
 	}
 	return t
@@ -76,7 +78,7 @@ func (x *Exchange) NewTable(lane int) *Table {
 
 // Summarizes reports whether a block's statistics of an argument can stand in for its values.
 func (t *Table) Summarizes(arg int, stats *column.Stats) bool {
-	return !t.grows && t.state.Summarizes(arg, stats)
+	return !t.copies && t.state.Summarizes(arg, stats)
 }
 
 // Add folds in some rows. If they all have one key, keys may hold just one row,
@@ -86,7 +88,7 @@ func (t *Table) Add(keys, args []*column.Vector, stats []column.Stats, rows int)
 	if len(keys) > 0 {
 		n = keys[0].Len()
 	}
-	if !t.grows || rows == 1 {
+	if !t.copies || rows == 1 {
 		return t.add(keys, args, stats, n, rows)
 	}
 	return memory.InParts(args, rows, func(lo, hi int) error {
