@@ -9,7 +9,6 @@ and the driver commits those of the attempts that Spark accepted, so a retried t
 """
 
 import base64
-import datetime
 import http.client
 import io
 import json
@@ -49,55 +48,87 @@ class Node:
     password: str = field(repr=False)
     authority: str | None  # With TLS, the certificates to trust, as PEM.
 
-    def call(self, method: str, path: str, body: bytes | Iterable[bytes] = b"", **headers: str) -> dict[str, Any]:
+    def call(
+        self,
+        method: str,
+        path: str,
+        body: bytes | Iterable[bytes] = b"",
+        **headers: str,
+    ) -> dict[str, Any]:
         connection = http.client.HTTPConnection(self.address, timeout=TIMEOUT_SECONDS)
         if self.authority:
             context = ssl.create_default_context(cadata=self.authority)
-            connection = http.client.HTTPSConnection(self.address, timeout=TIMEOUT_SECONDS, context=context)
+            connection = http.client.HTTPSConnection(
+                self.address, timeout=TIMEOUT_SECONDS, context=context
+            )
         with closing(connection):
-            with suppress(BrokenPipeError, ConnectionResetError):  # A refusal may come before the body has gone.
-                connection.request(method, path, body, {"Authorization": self.login(), **headers})
+            with suppress(
+                BrokenPipeError, ConnectionResetError
+            ):  # A refusal may come before the body has gone.
+                connection.request(
+                    method, path, body, {"Authorization": self.login(), **headers}
+                )
             response = connection.getresponse()
             text = response.read()
         if response.status != http.HTTPStatus.OK:
-            raise DoricError(f"{self.address}: {response.status} {text.decode(errors='replace')}")
+            raise DoricError(
+                f"{self.address}: {response.status} {text.decode(errors='replace')}"
+            )
         reply: dict[str, Any] = json.loads(text)
         return reply
 
     def login(self) -> str:
-        return "Basic " + base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
+        return (
+            "Basic "
+            + base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
+        )
 
     def query(self, database: str, statement: str) -> list[dict[str, Any]]:
         path = f"/api/query/default_cluster/{urllib.parse.quote(database, safe='')}"
         reply = self.call("POST", path, json.dumps({"stmt": statement}).encode())
         if reply["code"] != 0:
             raise DoricError(f"{self.address}: {reply}")
-        names = [column["name"] for column in reply["data"]["meta"]]
-        return [dict(zip(names, row, strict=True)) for row in reply["data"]["data"]]
+        names = [column["name"] for column in reply["data"].get("meta", [])]
+        return [
+            dict(zip(names, row, strict=True)) for row in reply["data"].get("data", [])
+        ]
 
     def flight_port(self) -> int:
-        return int(self.query("information_schema", "SHOW FRONTENDS")[0]["ArrowFlightSqlPort"])
+        return int(
+            self.query("information_schema", "SHOW FRONTENDS")[0]["ArrowFlightSqlPort"]
+        )
 
     def connect(self, port: int) -> flight.FlightClient:
         host = self.address.rpartition(":")[0]
         if self.authority:
-            return flight.connect(f"grpc+tls://{host}:{port}", tls_root_certs=self.authority.encode())
+            return flight.connect(
+                f"grpc+tls://{host}:{port}", tls_root_certs=self.authority.encode()
+            )
         return flight.connect(f"grpc://{host}:{port}")
 
     def flight_options(self) -> flight.FlightCallOptions:
         # A kept result can be read again by a task that is retried.
-        headers = [(b"authorization", self.login().encode()), (b"doric-keep-result", b"true")]
+        headers = [
+            (b"authorization", self.login().encode()),
+            (b"doric-keep-result", b"true"),
+        ]
         return flight.FlightCallOptions(headers=headers)
 
     def describe(self, statement: str) -> pa.Schema:
         with self.connect(self.flight_port()) as client:
-            return client.get_schema(flight.FlightDescriptor.for_command(statement), self.flight_options()).schema
+            return client.get_schema(
+                flight.FlightDescriptor.for_command(statement), self.flight_options()
+            ).schema
 
     def pin(self, statement: str) -> list["Tablet"]:
         port = self.flight_port()
         with self.connect(port) as client:
-            info = client.get_flight_info(flight.FlightDescriptor.for_command(statement), self.flight_options())
-        return [Tablet(self, port, endpoint.ticket.ticket) for endpoint in info.endpoints]
+            info = client.get_flight_info(
+                flight.FlightDescriptor.for_command(statement), self.flight_options()
+            )
+        return [
+            Tablet(self, port, endpoint.ticket.ticket) for endpoint in info.endpoints
+        ]
 
 
 @dataclass(frozen=True)
@@ -112,62 +143,39 @@ class Table:
     def of(options: Mapping[str, str]) -> "Table":
         database, _, name = options.get("path", "").partition(".")
         if not name or not options.get("nodes"):
-            raise ValueError("give the option nodes (HOST:HTTP_PORT,...), and DATABASE.TABLE to load() or save()")
+            raise ValueError(
+                "give the option nodes (HOST:HTTP_PORT,...), and DATABASE.TABLE to load() or save()"
+            )
         known = {"path", "nodes", "user", "password", "tls_ca", "columns", "where"}
-        if unknown := [key for key in options if key.lower() not in known and not key.lower().startswith("load.")]:
+        if unknown := [
+            key
+            for key in options
+            if key.lower() not in known and not key.lower().startswith("load.")
+        ]:
             raise ValueError(f"unknown options: {unknown}")
         authority = Path(options["tls_ca"]).read_text() if "tls_ca" in options else None
         user, password = options.get("user", "root"), options.get("password", "")
-        return Table([Node(a.strip(), user, password, authority) for a in options["nodes"].split(",")], database, name)
+        return Table(
+            [
+                Node(a.strip(), user, password, authority)
+                for a in options["nodes"].split(",")
+            ],
+            database,
+            name,
+        )
 
-    def select(self, columns: str, conditions: Sequence[str] = ()) -> str:
-        where = " WHERE " + " AND ".join(f"({c})" for c in conditions) if conditions else ""
+    def select(self, columns: str, condition: str = "") -> str:
+        where = f" WHERE {condition}" if condition else ""
         return f"SELECT {columns} FROM {quote_name(self.database)}.{quote_name(self.name)}{where}"
 
     def path(self, *rest: str) -> str:
-        return "/api/" + "/".join(urllib.parse.quote(part, safe="") for part in (self.database, *rest))
+        return "/api/" + "/".join(
+            urllib.parse.quote(part, safe="") for part in (self.database, *rest)
+        )
 
 
 def quote_name(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
-
-
-def literal(value: object) -> str | None:
-    """Returns None for a value that Doric might compare otherwise than Spark, such as a float."""
-    if isinstance(value, str):
-        return "'" + value.replace("\\", "\\\\").replace("'", "''") + "'"
-    if isinstance(value, int):
-        return str(int(value))
-    if isinstance(value, datetime.date):
-        return f"'{value}'"
-    return None
-
-
-OPERATORS = {
-    source.EqualTo: "=",
-    source.GreaterThan: ">",
-    source.GreaterThanOrEqual: ">=",
-    source.LessThan: "<",
-    source.LessThanOrEqual: "<=",
-}
-
-
-def condition(f: source.Filter, columns: Mapping[str, str]) -> str | None:
-    """Returns a filter as SQL, if it means the same there. columns has the SQL of those that may be filtered."""
-    if isinstance(f, source.Not):
-        inner = condition(f.child, columns)
-        return inner and f"NOT ({inner})"
-    path = getattr(f, "attribute", ())
-    column = columns.get(path[0]) if len(path) == 1 else None
-    if column is None:
-        return None
-    if isinstance(f, source.IsNull | source.IsNotNull):
-        return f"{column} IS {'NOT ' * isinstance(f, source.IsNotNull)}NULL"
-    if isinstance(f, source.In):
-        values = [literal(v) for v in f.value]
-        return f"{column} IN ({', '.join(filter(None, values))})" if values and all(values) else None
-    operator, value = OPERATORS.get(type(f)), literal(getattr(f, "value", None))
-    return operator and value and f"{column} {operator} {value}"
 
 
 @dataclass
@@ -178,46 +186,29 @@ class Tablet(source.InputPartition):
 
 
 class Reader(source.DataSourceReader):
+    """It has no pushFilters on purpose: Spark 4.1 would go on using those filters for later queries on the frame."""
+
     def __init__(self, options: Mapping[str, str], schema: StructType) -> None:
-        self.table, self.schema = Table.of(options), schema
-        self.conditions = [options["where"]] if "where" in options else []
+        self.table, self.schema, self.condition = (
+            Table.of(options),
+            schema,
+            options.get("where", ""),
+        )
 
     def partitions(self) -> Sequence[Tablet]:
-        statement = self.table.select(", ".join(map(quote_name, self.schema.names)), self.conditions)
+        statement = self.table.select(
+            ", ".join(map(quote_name, self.schema.names)), self.condition
+        )
         return [tablet for node in self.table.nodes for tablet in node.pin(statement)]
 
     def read(self, partition: source.InputPartition) -> Iterator[pa.RecordBatch]:
         assert isinstance(partition, Tablet)
         wanted = to_arrow_schema(self.schema)
         with partition.node.connect(partition.port) as client:
-            for chunk in client.do_get(flight.Ticket(partition.ticket), partition.node.flight_options()):
+            for chunk in client.do_get(
+                flight.Ticket(partition.ticket), partition.node.flight_options()
+            ):
                 yield chunk.data.cast(wanted)
-
-    def pushFilters(self, filters: list[source.Filter]) -> Iterable[source.Filter]:
-        # Spark may be reading a column as another type than its own, and reads LARGEINT and JSON as text.
-        described = [n.query(self.table.database, f"DESC {quote_name(self.table.name)}") for n in self.table.nodes]
-        types = [{c["Field"]: c["Type"] for c in columns} for columns in described]
-        alike = {
-            f.name: quote_name(f.name)
-            for f in self.schema.fields
-            if all(SPARK_TYPES.get(of.get(f.name, "").partition("(")[0]) == f.dataType.typeName() for of in types)
-        }
-        self.conditions += filter(None, (condition(f, alike) for f in filters))
-        return filters  # They are hints: Spark still checks each row.
-
-
-SPARK_TYPES = {
-    "boolean": "boolean",
-    "tinyint": "byte",
-    "smallint": "short",
-    "int": "integer",
-    "bigint": "long",
-    "date": "date",
-    "datetime": "timestamp_ntz",
-    "char": "string",
-    "varchar": "string",
-    "text": "string",
-}
 
 
 @dataclass
@@ -228,7 +219,9 @@ class Prepared(source.WriterCommitMessage):
     transaction: int | None
 
 
-def arrow_stream(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Iterator[bytes]:
+def arrow_stream(
+    first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]
+) -> Iterator[bytes]:
     """Yields an IPC stream. Its end marker comes last, so a task that fails sends a stream that the node refuses."""
     sink = io.BytesIO()
     writer = pa.ipc.new_stream(sink, first.schema)
@@ -244,7 +237,11 @@ def arrow_stream(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Itera
 class Writer(source.DataSourceArrowWriter):
     def __init__(self, options: Mapping[str, str]) -> None:
         self.table, self.prefix = Table.of(options), f"spark_{uuid.uuid4().hex}_"
-        self.headers = {key.lower().removeprefix("load."): options[key] for key in options if key.lower().startswith("load.")}
+        self.headers = {
+            key.lower().removeprefix("load."): options[key]
+            for key in options
+            if key.lower().startswith("load.")
+        }
 
     def write(self, iterator: Iterator[pa.RecordBatch]) -> Prepared:
         task = TaskContext.get()
@@ -254,9 +251,17 @@ class Writer(source.DataSourceArrowWriter):
         if first is None:
             return Prepared(node, None)
         label = f"{self.prefix}{task.partitionId()}_{task.taskAttemptId()}"
-        headers = {"timeout": "86400", **self.headers, "format": "arrow", "two_phase_commit": "true", "label": label}
+        headers = {
+            "timeout": "86400",
+            **self.headers,
+            "format": "arrow",
+            "two_phase_commit": "true",
+            "label": label,
+        }
         path = self.table.path(self.table.name, "_stream_load")
-        reply = self.table.nodes[node].call("PUT", path, arrow_stream(first, iterator), **headers)
+        reply = self.table.nodes[node].call(
+            "PUT", path, arrow_stream(first, iterator), **headers
+        )
         if reply["Status"] != "Success":
             raise DoricError(f"{self.table.nodes[node].address}: {reply['Message']}")
         return Prepared(node, reply["TxnId"])
@@ -264,7 +269,9 @@ class Writer(source.DataSourceArrowWriter):
     def commit(self, messages: list[source.WriterCommitMessage | None]) -> None:
         for message in messages:
             if isinstance(message, Prepared) and message.transaction is not None:
-                self.decide(self.table.nodes[message.node], message.transaction, "commit")
+                self.decide(
+                    self.table.nodes[message.node], message.transaction, "commit"
+                )
         self.abort_the_rest()
 
     def abort(self, messages: list[source.WriterCommitMessage | None]) -> None:
@@ -282,14 +289,23 @@ class Writer(source.DataSourceArrowWriter):
         """A decision may be repeated, so one whose reply was lost is."""
         for tries in range(1, DECISION_TRIES + 1):
             try:
-                reply = node.call("PUT", self.table.path("_stream_load_2pc"), txn_id=str(transaction), txn_operation=operation)
+                reply = node.call(
+                    "PUT",
+                    self.table.path("_stream_load_2pc"),
+                    txn_id=str(transaction),
+                    txn_operation=operation,
+                )
                 break
             except (OSError, http.client.HTTPException):
                 if tries == DECISION_TRIES:
                     raise
                 time.sleep(2**tries)
-        if reply["status"] != "Success" and not (operation == "commit" and "already visible" in reply["msg"]):
-            raise DoricError(f"{node.address}: cannot {operation} transaction {transaction}: {reply['msg']}")
+        if reply["status"] != "Success" and not (
+            operation == "commit" and "already visible" in reply["msg"]
+        ):
+            raise DoricError(
+                f"{node.address}: cannot {operation} transaction {transaction}: {reply['msg']}"
+            )
 
 
 class Doric(source.DataSource):
@@ -301,7 +317,11 @@ class Doric(source.DataSource):
 
     def schema(self) -> StructType:
         table = Table.of(self.options)
-        listed = [quote_name(name.strip()) for name in self.options.get("columns", "").split(",") if name.strip()]
+        listed = [
+            quote_name(name.strip())
+            for name in self.options.get("columns", "").split(",")
+            if name.strip()
+        ]
         described = table.nodes[0].describe(table.select(", ".join(listed) or "*"))
         return from_arrow_schema(described, prefer_timestamp_ntz=True)
 
@@ -310,12 +330,13 @@ class Doric(source.DataSource):
 
     def writer(self, schema: StructType, overwrite: bool) -> Writer:
         if overwrite:
-            raise ValueError('only mode("append") is supported: TRUNCATE the table first, or write to a new one')
+            raise ValueError(
+                'only mode("append") is supported: TRUNCATE the table first, or write to a new one'
+            )
         return Writer(self.options)
 
 
 def register(spark: SparkSession) -> None:
-    """Makes the format known to a session and its executors, and turns on Spark's push-down of filters."""
+    """Makes the format known to a session and its executors."""
     spark.sparkContext.addPyFile(__file__)
-    spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
     spark.dataSource.register(Doric)

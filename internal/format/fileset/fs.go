@@ -65,7 +65,7 @@ func (f Folder) Name(userPath string) (string, error) {
 	}
 	name, _ := strings.CutPrefix(strings.TrimPrefix(userPath, "file://"), strings.TrimSuffix(top, "/")+"/")
 	if path.IsAbs(name) || slices.Contains(strings.Split(name, "/"), "..") {
-		return "", fmt.Errorf("the path %q must lie under user_files_secure_path, and may not contain ..", userPath)
+		return "", fmt.Errorf("the path %q must lie under user_files_secure_path, with no .. in it", userPath)
 	}
 	return name, nil
 }

@@ -16,7 +16,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
@@ -197,11 +197,16 @@ func CheckValues(t *testing.T, suffix string, open Open) {
 // maxAllocated is far more than reading any fixture takes, and far less than a false length would.
 const maxAllocated = 256 << 20
 
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
 // Survive reads arbitrary bytes, which must give an error or well-formed batches, and cost little memory.
 func Survive(t testing.TB, open Open, data []byte) (rows int, err error) {
 	t.Helper()
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	before := allocated()
 	_, err = each(open, data, func(b *format.Batch) error {
 		if rows += b.Rows; rows > 1<<20 {
 			return errors.New("enough rows")
@@ -211,8 +216,8 @@ func Survive(t testing.TB, open Open, data []byte) (rows int, err error) {
 	if errors.Is(err, errMalformed) {
 		t.Fatal(err)
 	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > maxAllocated {
-		t.Fatalf("reading %d bytes allocated %d", len(data), after.TotalAlloc-before.TotalAlloc)
+	if used := allocated() - before; used > maxAllocated {
+		t.Fatalf("reading %d bytes allocated %d", len(data), used)
 	}
 	return rows, err
 }

@@ -96,7 +96,7 @@ func (f *file) readFooter() error {
 	if size > maxFooterBytes {
 		return fmt.Errorf("the footer of %d bytes is larger than the limit of %d", size, maxFooterBytes)
 	}
-	if err := readExtent(w.File, w.Size, extent{w.Size - tailBytes - size, size}, f.footer.read); err != nil {
+	if err := readExtent(w.File, w.Size, extent{w.Size - tailBytes - size, size}, f.read); err != nil {
 		return fmt.Errorf("footer: %w", err)
 	}
 	return nil

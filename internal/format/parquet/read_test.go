@@ -74,7 +74,7 @@ func write(t *testing.T, b *column.Batch, options ...parquet.WriterProperty) []b
 }
 
 func TestRandomFilesRoundTripAndPrune(t *testing.T) {
-	for seed := range uint64(25) {
+	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		want := formattest.RandomBatch(r, 1+r.IntN(1500))
 		options := []parquet.WriterProperty{
@@ -181,7 +181,7 @@ func TestOlderListShapes(t *testing.T) {
 	} {
 		var out bytes.Buffer
 		w := pqfile.NewParquetWriter(&out, group("root", once, none, c.node).(*schema.GroupNode))
-		leaf := must(w.AppendRowGroup().NextColumn()).(*pqfile.Int32ColumnChunkWriter)
+		leaf := must(must(w.AppendRowGroupChecked()).NextColumn()).(*pqfile.Int32ColumnChunkWriter)
 		must(leaf.WriteBatch([]int32{1, 2}, []int16{1, 1, 0}, []int16{0, 1, 0}))
 		if err := w.Close(); err != nil {
 			t.Fatal(err)

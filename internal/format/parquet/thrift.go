@@ -165,7 +165,8 @@ func (t *thrift) enter(kind byte) {
 
 // union returns the ID of the one field that is set.
 func (t *thrift) union() (id int) {
-	for id = range t.fields() { //nolint:revive // Only the ID matters.
+	for member := range t.fields() {
+		id = member
 	}
 	return id
 }
