@@ -40,7 +40,7 @@ func (w *worker) loadBatch(ctx context.Context, fetches kgo.Fetches) error {
 	if err != nil {
 		return err
 	}
-	began, spec := time.Now(), w.settings.load
+	began, spec := time.Now(), w.load
 	spec.ID, spec.Env = uuid.NewString(), &expr.Env{Zone: spec.Env.Zone, Now: began}
 	l, err := w.Loader.Begin(table, spec)
 	if err != nil {

@@ -55,7 +55,7 @@ func checkKafka(properties sql.Properties) error {
 			if !strings.EqualFold(properties[key], only) {
 				return fmt.Errorf("%s can only be %q", key, only)
 			}
-		} else if !(isClients && slices.Contains(clientProperties, name)) && !slices.Contains([]string{brokersKey, topicKey, partitionsKey, offsetsKey}, key) {
+		} else if (!isClients || !slices.Contains(clientProperties, name)) && !slices.Contains([]string{brokersKey, topicKey, partitionsKey, offsetsKey}, key) {
 			return fmt.Errorf("unknown or unsupported Kafka property %q", key)
 		}
 	}
