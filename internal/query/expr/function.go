@@ -149,16 +149,11 @@ func (s *site) coerce(types ...column.Type) {
 	}
 }
 
-// unify casts the given arguments to their common type, and returns it. Beside a time, a constant that spells one is one.
+// unify casts the given arguments to their common type, and returns it.
 func (s *site) unify(args ...**Expr) column.Type {
 	var common column.Type
-	besideTime := slices.ContainsFunc(args, func(arg **Expr) bool { return (*arg).Type.Kind.IsTime() })
+	s.readTimes(args)
 	for _, arg := range args {
-		if besideTime && (*arg).Form == ConstantForm && (*arg).Type.Kind.IsText() {
-			if asTime := (&site{env: s.env, args: []*Expr{*arg}}).time(0); !asTime.IsNull() {
-				*arg = asTime
-			}
-		}
 		var err error
 		if common, err = CommonType(common, (*arg).Type); err != nil {
 			s.keep(nil, err)
@@ -168,6 +163,25 @@ func (s *site) unify(args ...**Expr) column.Type {
 		*arg = s.cast(*arg, common)
 	}
 	return common
+}
+
+// readTimes makes times of the text constants among args, if there is a time and that makes them all times.
+func (s *site) readTimes(args []**Expr) {
+	if !slices.ContainsFunc(args, func(arg **Expr) bool { return (*arg).Type.Kind.IsTime() }) {
+		return
+	}
+	trial := site{env: s.env}
+	for i, arg := range args {
+		e := *arg
+		if trial.args = append(trial.args, e); e.Form == ConstantForm && e.Type.Kind.IsText() {
+			trial.time(i)
+		} else if e.Type.Kind != column.Null && !e.Type.Kind.IsTime() {
+			return
+		}
+	}
+	for i := 0; i < len(args) && trial.err == nil; i++ {
+		*args[i] = trial.args[i]
+	}
 }
 
 // every points at each step-th argument, from the one at first on.

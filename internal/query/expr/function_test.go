@@ -179,7 +179,7 @@ func checkFunction(t *testing.T, env *Env, f function) {
 
 func TestRandomConditions(t *testing.T) {
 	r, env := rand.New(rand.NewPCG(uint64(*rounds), 2)), &Env{}
-	names := []string{"and", "or", "not", "if", "coalesce", "=", "<", ">=", "<=>", "in", "isnull", "+", "*", "like", "concat", "date", "year"}
+	names := []string{"and", "or", "not", "if", "coalesce", "=", "<", ">=", "<=>", "in", "isnull", "+", "*", "like", "concat", "date", "year", "trim", "split_part", "upper", "char_length"}
 	var grow func(in *column.Batch, depth int) *Expr
 	grow = func(in *column.Batch, depth int) *Expr {
 		for depth > 0 && r.IntN(5) > 0 {
