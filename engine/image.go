@@ -106,12 +106,17 @@ func (r *RowsetImage) decode() error {
 	return r.meta.Check(r.deletes)
 }
 
+// files names the rowset's segments, unless it is inline, wherever its own node keeps them.
+func (r *RowsetImage) files() []string {
+	return (&rowset.Meta{ID: r.meta.ID, Format: r.meta.Format, Segments: r.meta.Segments}).Files()
+}
+
 // Files yields the name and size of each segment file.
 func (image *Image) Files() iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
 		for _, t := range image.Tables {
 			for _, r := range t.Rowsets {
-				for n, name := range r.meta.Files() {
+				for n, name := range r.files() {
 					if !yield(name, r.meta.Segments[n].Bytes) {
 						return
 					}

@@ -150,7 +150,7 @@ func (n *newcomer) plan(store *rowset.Store, segments []importedSegment, moved *
 		if r.meta.Format == rowset.InlineFormat {
 			segments = append(segments, importedSegment{rowset: n.rowsets[i]})
 		}
-		for k, name := range r.meta.Files() {
+		for k, name := range r.files() {
 			s := importedSegment{rowset: n.rowsets[i], n: k, source: name}
 			if id, ok := held[r.meta.ID]; ok {
 				s.shared = &id

@@ -70,12 +70,12 @@ func (o *origin) check(s *state, identity string) error {
 	return nil
 }
 
-// held returns the state's rowsets that came from the source, by their IDs there.
+// held returns the state's rowsets that came from the source and are in local files, by their IDs there.
 func (o *origin) held(s *state) map[rowset.ID]rowset.ID {
 	held := map[rowset.ID]rowset.ID{}
 	for _, tb := range s.tablets {
 		for _, v := range tb.views {
-			if from, ok := o.Rowsets[v.Rowset.Meta().ID]; ok {
+			if from, ok := o.Rowsets[v.Rowset.Meta().ID]; ok && v.Rowset.Meta().Files() != nil {
 				held[from.ID] = v.Rowset.Meta().ID
 			}
 		}

@@ -158,7 +158,7 @@ func (s served) addShapes(r *rand.Rand) {
 	s.store(catalog.Definition{Name: "shapes", Keys: []string{"c0"}, Distribution: catalog.Distribution{Buckets: 1}}, batch)
 }
 
-// addModels has upserts, delete markers, partitions, an old schema and partial sums.
+// addModels has upserts, stored rows, delete markers, partitions, an old schema and partial sums.
 func (s served) addModels(r *rand.Rand) {
 	number, text := column.Of(column.Int), column.VarcharOf(20)
 	keys := func(batch *column.Batch) *column.Batch {
@@ -172,7 +172,7 @@ func (s served) addModels(r *rand.Rand) {
 	upserts := func() *column.Batch { return keys(randomBatch(r, 80, number, text, number, number)) }
 	unique := s.create(catalog.Definition{
 		Name: "upserts", Model: column.UniqueKeys, Keys: []string{"c0", "c1"},
-		Properties:   map[string]string{"function_column.sequence_col": "c2"},
+		Properties:   map[string]string{"function_column.sequence_col": "c2", "store_row_column": "true"},
 		Partitioning: catalog.Partitioning{Kind: catalog.ByRange, Columns: []string{"c0"}},
 		Partitions:   []catalog.PartitionSpec{{Name: "low", High: []catalog.Literal{{Text: "5"}}}, {Name: "high", High: []catalog.Literal{{Max: true}}}},
 	}, upserts())

@@ -107,9 +107,13 @@ func (s served) probe(table *engine.Table) {
 			}
 		}
 		if schema.Model == column.UniqueKeys {
-			found, err := snapshot.Get(key, nil, &column.Batch{})
-			if s.check(err); !found {
-				s.t.Errorf("%s: no row by the key of %s", table.Definition().Name, rowsettest.Print(all.Columns, row))
+			got, columns := column.NewBatch(all.Types()), make([]int, len(all.Columns))
+			for col := range columns {
+				columns[col] = col
+			}
+			found, err := snapshot.Get(key, columns, got)
+			if s.check(err); !found || column.CompareRows(got.Columns, 0, all.Columns, row) != 0 {
+				s.t.Errorf("%s: a lookup does not give %s", table.Definition().Name, rowsettest.Print(all.Columns, row))
 			}
 		}
 	}

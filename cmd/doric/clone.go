@@ -46,7 +46,7 @@ func (c *cloneCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := node.Query(ctx, "", fmt.Sprintf(
+	result, err := node.Query(ctx, "information_schema", fmt.Sprintf(
 		`ADMIN CLONE TABLE %s AS %s FROM %s PROPERTIES ("user" = %s, "password" = %s, "tls" = "%t", "tls_ca" = %s, "replace" = "%t")`,
 		names[0], names[1], sql.QuoteString(c.From), sql.QuoteString(c.FromUser), sql.QuoteString(c.FromPassword),
 		c.FromTLS, sql.QuoteString(string(certificates)), c.Replace))

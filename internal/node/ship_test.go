@@ -208,3 +208,20 @@ func TestCloneCatchesUp(t *testing.T) {
 	n.AwaitMetric("brpc_endpoint_stub_count", 0)
 	source.Await("the source to unpin its table", func() bool { return source.Engine.Stats().Snapshots == 0 })
 }
+
+func TestCooledRowsetsAreShipped(t *testing.T) {
+	s3 := s3test.Start(t)
+	source, n := nodetest.Start(t, "unused_rowset_monitor_interval=1", "user_files_secure_path="+t.TempDir()), nodetest.Start(t)
+	source.Exec(createResource(s3), createPolicy, `CREATE TABLE t (k INT) DISTRIBUTED BY HASH(k) BUCKETS 1 PROPERTIES ("storage_policy" = "p")`,
+		"INSERT INTO t VALUES (1), (2)", "ADMIN COMPACT TABLE t", `CREATE REPOSITORY r WITH LOCAL ON LOCATION "r"`)
+	source.Await("the table to leave the disk", func() bool {
+		files, _ := source.Disk.List(segmentDir(source))
+		return len(files) == 0 && len(s3.Keys()) > 0
+	})
+	expectCopied(t, source, "BACKUP SNAPSHOT test.s TO r", "1 of 1")
+	expectCopied(t, n, fmt.Sprintf(`ADMIN CLONE TABLE t FROM "%s"`, source.FlightAddr()), "1 of 1")
+	source.Exec("DROP TABLE t", "RESTORE SNAPSHOT test.s FROM r")
+	s3.SetFault(s3test.Denied)
+	source.Expect("SELECT SUM(k) FROM t", "3")
+	n.Expect("SELECT SUM(k) FROM t", "3")
+}
