@@ -62,14 +62,26 @@ func (e *Engine) CompactTablet(ctx context.Context, id uint64, kind CompactionKi
 	return e.compactNow(ctx, tb.upkeep, kind)
 }
 
-// cool moves all the rowsets that are due, or as many in each tablet as one merge takes.
+// cool moves all the rowsets that are due.
 func (e *Engine) cool() (err error) {
 	for _, t := range e.allTables() {
 		if s := t.current.Load(); s.def.Settings.StoragePolicy != "" {
-			err = errors.Join(err, e.each(len(s.tablets), cores(), func(i int) error { return e.compactNow(e.ctx, s.tablets[i].upkeep, Cooldown) }))
+			err = errors.Join(err, e.each(len(s.tablets), cores(), func(i int) error { return e.coolTablet(s.tablets[i].upkeep) }))
 		}
 	}
 	return err
+}
+
+func (e *Engine) coolTablet(u *upkeep) error {
+	for {
+		m, err := e.compactor.claimAlone(e.ctx, u, Cooldown)
+		if m == nil {
+			return err
+		}
+		if err := e.compact(u.table.ctx, m, nil); err != nil && !errors.Is(err, ErrNoTable) {
+			return err
+		}
+	}
 }
 
 func (e *Engine) compactNow(ctx context.Context, u *upkeep, kind CompactionKind) error {

@@ -237,8 +237,8 @@ func (h *history) compaction() step {
 		h.compactor.mu.Lock()
 		defer h.compactor.mu.Unlock()
 		h.claimed = h.compactor.claimLocked(tb.upkeep, func(m *merge) bool {
-			m.kind, m.first = Cumulative, from%max(1, len(m.tablet.views))
-			m.end = min(m.first+length, len(m.tablet.views))
+			first := from % max(1, len(m.tablet.views))
+			m.plan = planOver(m.tablet, first, min(first+length, len(m.tablet.views)), Cumulative)
 			return m.first < m.end
 		})
 	}
