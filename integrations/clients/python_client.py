@@ -13,27 +13,21 @@ INCOMPLETE_ROLLBACK = 1196
 
 
 def use_pymysql(port: int, password: str) -> None:
-    connection = pymysql.connect(
-        host="127.0.0.1", port=port, user="app", password=password, database="shop"
-    )
+    connection = pymysql.connect(host="127.0.0.1", port=port, user="app", password=password, database="shop")
     cursor = connection.cursor()
     cursor.execute("SELECT * FROM orders ORDER BY id")
     assert cursor.fetchall() == (FIRST_ROW, (2, *[None] * 7))
     connection.rollback()
 
     rows = [(3, "it's", PLACED), (4, "\\\n", None)]
-    assert cursor.executemany(
-        "INSERT INTO orders (id, item, placed) VALUES (%s, %s, %s)", rows
-    ) == len(rows)
+    assert cursor.executemany("INSERT INTO orders (id, item, placed) VALUES (%s, %s, %s)", rows) == len(rows)
     try:
         connection.rollback()
     except pymysql.MySQLError as error:
         assert error.args[0] == INCOMPLETE_ROLLBACK
     else:
         raise AssertionError("ROLLBACK claimed to undo a commit")
-    cursor.execute(
-        "SELECT id, item, placed FROM orders WHERE id IN %s ORDER BY id", ([3, 4],)
-    )
+    cursor.execute("SELECT id, item, placed FROM orders WHERE id IN %s ORDER BY id", ([3, 4],))
     assert list(cursor.fetchall()) == rows
     connection.ping()
     connection.close()
@@ -65,22 +59,10 @@ def use_sqlalchemy(port: int, password: str) -> None:
 
     with engine.begin() as connection:
         connection.execute(orders.insert(), {"id": 5, "amount": Decimal("0.50")})
-        assert (
-            connection.execute(
-                orders.update().where(orders.c.item == "tea").values(paid=True)
-            ).rowcount
-            == 1
-        )
+        assert connection.execute(orders.update().where(orders.c.item == "tea").values(paid=True)).rowcount == 1
     with engine.connect() as connection:
-        assert (
-            tuple(
-                connection.execute(orders.select().order_by(orders.c.id).limit(1)).one()
-            )
-            == FIRST_ROW
-        )
-        assert connection.scalar(
-            sa.select(sa.func.sum(orders.c.amount)).where(orders.c.paid)
-        ) == Decimal("13.00")
+        assert tuple(connection.execute(orders.select().order_by(orders.c.id).limit(1)).one()) == FIRST_ROW
+        assert connection.scalar(sa.select(sa.func.sum(orders.c.amount)).where(orders.c.paid)) == Decimal("13.00")
 
 
 if __name__ == "__main__":

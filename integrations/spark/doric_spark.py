@@ -58,30 +58,19 @@ class Node:
         connection = http.client.HTTPConnection(self.address, timeout=TIMEOUT_SECONDS)
         if self.authority:
             context = ssl.create_default_context(cadata=self.authority)
-            connection = http.client.HTTPSConnection(
-                self.address, timeout=TIMEOUT_SECONDS, context=context
-            )
+            connection = http.client.HTTPSConnection(self.address, timeout=TIMEOUT_SECONDS, context=context)
         with closing(connection):
-            with suppress(
-                BrokenPipeError, ConnectionResetError
-            ):  # A refusal may come before the body has gone.
-                connection.request(
-                    method, path, body, {"Authorization": self.login(), **headers}
-                )
+            with suppress(BrokenPipeError, ConnectionResetError):  # A refusal may come before the body has gone.
+                connection.request(method, path, body, {"Authorization": self.login(), **headers})
             response = connection.getresponse()
             text = response.read()
         if response.status != http.HTTPStatus.OK:
-            raise DoricError(
-                f"{self.address}: {response.status} {text.decode(errors='replace')}"
-            )
+            raise DoricError(f"{self.address}: {response.status} {text.decode(errors='replace')}")
         reply: dict[str, Any] = json.loads(text)
         return reply
 
     def login(self) -> str:
-        return (
-            "Basic "
-            + base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
-        )
+        return "Basic " + base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
 
     def query(self, database: str, statement: str) -> list[dict[str, Any]]:
         path = f"/api/query/default_cluster/{urllib.parse.quote(database, safe='')}"
@@ -89,21 +78,15 @@ class Node:
         if reply["code"] != 0:
             raise DoricError(f"{self.address}: {reply}")
         names = [column["name"] for column in reply["data"].get("meta", [])]
-        return [
-            dict(zip(names, row, strict=True)) for row in reply["data"].get("data", [])
-        ]
+        return [dict(zip(names, row, strict=True)) for row in reply["data"].get("data", [])]
 
     def flight_port(self) -> int:
-        return int(
-            self.query("information_schema", "SHOW FRONTENDS")[0]["ArrowFlightSqlPort"]
-        )
+        return int(self.query("information_schema", "SHOW FRONTENDS")[0]["ArrowFlightSqlPort"])
 
     def connect(self, port: int) -> flight.FlightClient:
         host = self.address.rpartition(":")[0]
         if self.authority:
-            return flight.connect(
-                f"grpc+tls://{host}:{port}", tls_root_certs=self.authority.encode()
-            )
+            return flight.connect(f"grpc+tls://{host}:{port}", tls_root_certs=self.authority.encode())
         return flight.connect(f"grpc://{host}:{port}")
 
     def flight_options(self) -> flight.FlightCallOptions:
@@ -116,19 +99,13 @@ class Node:
 
     def describe(self, statement: str) -> pa.Schema:
         with self.connect(self.flight_port()) as client:
-            return client.get_schema(
-                flight.FlightDescriptor.for_command(statement), self.flight_options()
-            ).schema
+            return client.get_schema(flight.FlightDescriptor.for_command(statement), self.flight_options()).schema
 
     def pin(self, statement: str) -> list["Tablet"]:
         port = self.flight_port()
         with self.connect(port) as client:
-            info = client.get_flight_info(
-                flight.FlightDescriptor.for_command(statement), self.flight_options()
-            )
-        return [
-            Tablet(self, port, endpoint.ticket.ticket) for endpoint in info.endpoints
-        ]
+            info = client.get_flight_info(flight.FlightDescriptor.for_command(statement), self.flight_options())
+        return [Tablet(self, port, endpoint.ticket.ticket) for endpoint in info.endpoints]
 
 
 @dataclass(frozen=True)
@@ -143,23 +120,14 @@ class Table:
     def of(options: Mapping[str, str]) -> "Table":
         database, _, name = options.get("path", "").partition(".")
         if not name or not options.get("nodes"):
-            raise ValueError(
-                "give the option nodes (HOST:HTTP_PORT,...), and DATABASE.TABLE to load() or save()"
-            )
+            raise ValueError("give the option nodes (HOST:HTTP_PORT,...), and DATABASE.TABLE to load() or save()")
         known = {"path", "nodes", "user", "password", "tls_ca", "columns", "where"}
-        if unknown := [
-            key
-            for key in options
-            if key.lower() not in known and not key.lower().startswith("load.")
-        ]:
+        if unknown := [key for key in options if key.lower() not in known and not key.lower().startswith("load.")]:
             raise ValueError(f"unknown options: {unknown}")
         authority = Path(options["tls_ca"]).read_text() if "tls_ca" in options else None
         user, password = options.get("user", "root"), options.get("password", "")
         return Table(
-            [
-                Node(a.strip(), user, password, authority)
-                for a in options["nodes"].split(",")
-            ],
+            [Node(a.strip(), user, password, authority) for a in options["nodes"].split(",")],
             database,
             name,
         )
@@ -169,9 +137,7 @@ class Table:
         return f"SELECT {columns} FROM {quote_name(self.database)}.{quote_name(self.name)}{where}"
 
     def path(self, *rest: str) -> str:
-        return "/api/" + "/".join(
-            urllib.parse.quote(part, safe="") for part in (self.database, *rest)
-        )
+        return "/api/" + "/".join(urllib.parse.quote(part, safe="") for part in (self.database, *rest))
 
 
 def quote_name(name: str) -> str:
@@ -196,18 +162,14 @@ class Reader(source.DataSourceReader):
         )
 
     def partitions(self) -> Sequence[Tablet]:
-        statement = self.table.select(
-            ", ".join(map(quote_name, self.schema.names)), self.condition
-        )
+        statement = self.table.select(", ".join(map(quote_name, self.schema.names)), self.condition)
         return [tablet for node in self.table.nodes for tablet in node.pin(statement)]
 
     def read(self, partition: source.InputPartition) -> Iterator[pa.RecordBatch]:
         assert isinstance(partition, Tablet)
         wanted = to_arrow_schema(self.schema)
         with partition.node.connect(partition.port) as client:
-            for chunk in client.do_get(
-                flight.Ticket(partition.ticket), partition.node.flight_options()
-            ):
+            for chunk in client.do_get(flight.Ticket(partition.ticket), partition.node.flight_options()):
                 yield chunk.data.cast(wanted)
 
 
@@ -219,9 +181,7 @@ class Prepared(source.WriterCommitMessage):
     transaction: int | None
 
 
-def arrow_stream(
-    first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]
-) -> Iterator[bytes]:
+def arrow_stream(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Iterator[bytes]:
     """Yields an IPC stream. Its end marker comes last, so a task that fails sends a stream that the node refuses."""
     sink = io.BytesIO()
     writer = pa.ipc.new_stream(sink, first.schema)
@@ -237,11 +197,7 @@ def arrow_stream(
 class Writer(source.DataSourceArrowWriter):
     def __init__(self, options: Mapping[str, str]) -> None:
         self.table, self.prefix = Table.of(options), f"spark_{uuid.uuid4().hex}_"
-        self.headers = {
-            key.lower().removeprefix("load."): options[key]
-            for key in options
-            if key.lower().startswith("load.")
-        }
+        self.headers = {key.lower().removeprefix("load."): options[key] for key in options if key.lower().startswith("load.")}
 
     def write(self, iterator: Iterator[pa.RecordBatch]) -> Prepared:
         task = TaskContext.get()
@@ -259,9 +215,7 @@ class Writer(source.DataSourceArrowWriter):
             "label": label,
         }
         path = self.table.path(self.table.name, "_stream_load")
-        reply = self.table.nodes[node].call(
-            "PUT", path, arrow_stream(first, iterator), **headers
-        )
+        reply = self.table.nodes[node].call("PUT", path, arrow_stream(first, iterator), **headers)
         if reply["Status"] != "Success":
             raise DoricError(f"{self.table.nodes[node].address}: {reply['Message']}")
         return Prepared(node, reply["TxnId"])
@@ -269,9 +223,7 @@ class Writer(source.DataSourceArrowWriter):
     def commit(self, messages: list[source.WriterCommitMessage | None]) -> None:
         for message in messages:
             if isinstance(message, Prepared) and message.transaction is not None:
-                self.decide(
-                    self.table.nodes[message.node], message.transaction, "commit"
-                )
+                self.decide(self.table.nodes[message.node], message.transaction, "commit")
         self.abort_the_rest()
 
     def abort(self, messages: list[source.WriterCommitMessage | None]) -> None:
@@ -300,12 +252,8 @@ class Writer(source.DataSourceArrowWriter):
                 if tries == DECISION_TRIES:
                     raise
                 time.sleep(2**tries)
-        if reply["status"] != "Success" and not (
-            operation == "commit" and "already visible" in reply["msg"]
-        ):
-            raise DoricError(
-                f"{node.address}: cannot {operation} transaction {transaction}: {reply['msg']}"
-            )
+        if reply["status"] != "Success" and not (operation == "commit" and "already visible" in reply["msg"]):
+            raise DoricError(f"{node.address}: cannot {operation} transaction {transaction}: {reply['msg']}")
 
 
 class Doric(source.DataSource):
@@ -317,11 +265,7 @@ class Doric(source.DataSource):
 
     def schema(self) -> StructType:
         table = Table.of(self.options)
-        listed = [
-            quote_name(name.strip())
-            for name in self.options.get("columns", "").split(",")
-            if name.strip()
-        ]
+        listed = [quote_name(name.strip()) for name in self.options.get("columns", "").split(",") if name.strip()]
         described = table.nodes[0].describe(table.select(", ".join(listed) or "*"))
         return from_arrow_schema(described, prefer_timestamp_ntz=True)
 
@@ -330,9 +274,7 @@ class Doric(source.DataSource):
 
     def writer(self, schema: StructType, overwrite: bool) -> Writer:
         if overwrite:
-            raise ValueError(
-                'only mode("append") is supported: TRUNCATE the table first, or write to a new one'
-            )
+            raise ValueError('only mode("append") is supported: TRUNCATE the table first, or write to a new one')
         return Writer(self.options)
 
 

@@ -29,11 +29,7 @@ def free_address() -> str:
 
 def metric(node: Node, name: str) -> float:
     with urllib.request.urlopen(f"http://{node.address}/metrics") as page:
-        return next(
-            float(line.split()[1])
-            for line in page
-            if line.startswith(f"doris_be_{name} ".encode())
-        )
+        return next(float(line.split()[1]) for line in page if line.startswith(f"doris_be_{name} ".encode()))
 
 
 class ForgetfulWriter(Writer):
@@ -83,11 +79,7 @@ class SparkTest(unittest.TestCase):
             "--flight",
             "127.0.0.1:0",
         ]
-        daemon = cls.enterClassContext(
-            subprocess.Popen(
-                ["doric", "serve", "--data", data, *ports], stderr=subprocess.DEVNULL
-            )
-        )
+        daemon = cls.enterClassContext(subprocess.Popen(["doric", "serve", "--data", data, *ports], stderr=subprocess.DEVNULL))
         cls.addClassCleanup(daemon.terminate)
         for _ in range(600):
             with suppress(OSError):
@@ -106,8 +98,7 @@ class SparkTest(unittest.TestCase):
             )
             node.query(
                 "shop",
-                "INSERT INTO orders VALUES "
-                + ",".join(f"({i}, {i % 10}, {i}.25)" for i in ids),
+                "INSERT INTO orders VALUES " + ",".join(f"({i}, {i % 10}, {i}.25)" for i in ids),
             )
         cls.b.query(
             "shop",
@@ -115,19 +106,10 @@ class SparkTest(unittest.TestCase):
         )
         cls.b.query(
             "shop",
-            "INSERT INTO customers VALUES "
-            + ",".join(f"({i}, 'o''c{i}')" for i in range(10)),
+            "INSERT INTO customers VALUES " + ",".join(f"({i}, 'o''c{i}')" for i in range(10)),
         )
-        builder = (
-            SparkSession.builder.master("local[2,2]")
-            .config("spark.sql.shuffle.partitions", "2")
-            .config("spark.ui.enabled", "false")
-        )
-        cls.spark = (
-            builder.config("spark.driver.bindAddress", "127.0.0.1")
-            .config("spark.driver.host", "127.0.0.1")
-            .getOrCreate()
-        )
+        builder = SparkSession.builder.master("local[2,2]").config("spark.sql.shuffle.partitions", "2").config("spark.ui.enabled", "false")
+        cls.spark = builder.config("spark.driver.bindAddress", "127.0.0.1").config("spark.driver.host", "127.0.0.1").getOrCreate()
         cls.addClassCleanup(cls.spark.stop)
         cls.spark.sparkContext.setLogLevel("OFF")
         cls.spark.sparkContext.addPyFile(str(Path(__file__)))
@@ -135,51 +117,31 @@ class SparkTest(unittest.TestCase):
         cls.spark.dataSource.register(Forgetful)
 
     def read(self, *nodes: Node) -> DataFrameReader:
-        return self.spark.read.format("doric").option(
-            "nodes", ",".join(n.address for n in nodes)
-        )
+        return self.spark.read.format("doric").option("nodes", ",".join(n.address for n in nodes))
 
     def test_join_two_nodes_and_write_back_with_retries(self) -> None:
-        self.a.query(
-            "shop", "CREATE TABLE joined (id INT, name STRING, amount DECIMAL(9,2))"
-        )
+        self.a.query("shop", "CREATE TABLE joined (id INT, name STRING, amount DECIMAL(9,2))")
         orders, customers = (
             self.read(self.a, self.b).load("shop.orders"),
             self.read(self.b).load("shop.customers"),
         )
-        joined = orders.join(
-            customers.withColumnRenamed("id", "customer"), "customer"
-        ).select("id", "name", "amount")
-        joined.repartition(2).write.format("forgetful").option(
-            "nodes", self.a.address
-        ).mode("append").save("shop.joined")
+        joined = orders.join(customers.withColumnRenamed("id", "customer"), "customer").select("id", "name", "amount")
+        joined.repartition(2).write.format("forgetful").option("nodes", self.a.address).mode("append").save("shop.joined")
 
         (totals,) = self.a.query(
             "shop",
             "SELECT count(*), count(DISTINCT id), count(DISTINCT name), sum(amount) FROM joined",
         )
         self.assertEqual([float(v) for v in totals.values()], [1000, 1000, 10, 499_750])
-        states = [
-            row["TransactionStatus"]
-            for row in self.a.query(
-                "shop", "SHOW TRANSACTION WHERE Label LIKE 'spark%'"
-            )
-        ]
+        states = [row["TransactionStatus"] for row in self.a.query("shop", "SHOW TRANSACTION WHERE Label LIKE 'spark%'")]
         self.assertEqual(sorted(states), ["ABORTED", "ABORTED", "VISIBLE", "VISIBLE"])
 
     def test_partitions_are_tablets_and_filters_reach_the_node(self) -> None:
         orders = self.read(self.a, self.b).load("shop.orders")
         self.assertEqual(orders.select(F.spark_partition_id()).distinct().count(), 4)
-        self.assertEqual(
-            [orders.where("id >= 990").count(), orders.count()], [10, 1000]
-        )
+        self.assertEqual([orders.where("id >= 990").count(), orders.count()], [10, 1000])
         before = metric(self.b, "query_sent_rows")
-        chosen = (
-            self.read(self.b)
-            .option("columns", "id")
-            .option("where", "id % 400 = 1")
-            .load("shop.orders")
-        )
+        chosen = self.read(self.b).option("columns", "id").option("where", "id % 400 = 1").load("shop.orders")
         self.assertEqual([tuple(r) for r in chosen.collect()], [(801,)])
         self.assertLess(metric(self.b, "query_sent_rows") - before, 10)
 
@@ -199,16 +161,12 @@ class SparkTest(unittest.TestCase):
 
         def save(*rows: tuple[object, ...]) -> None:
             frame = self.spark.createDataFrame(list(rows), schema)
-            frame.write.format("doric").option("nodes", self.b.address).mode(
-                "append"
-            ).save("shop.kinds")
+            frame.write.format("doric").option("nodes", self.b.address).mode("append").save("shop.kinds")
 
         with self.assertRaisesRegex(PySparkException, "cannot convert"):
             save(row, (1000, *row[1:]))
         save(row)
-        self.assertEqual(
-            [tuple(r) for r in self.read(self.b).load("shop.kinds").collect()], [row]
-        )
+        self.assertEqual([tuple(r) for r in self.read(self.b).load("shop.kinds").collect()], [row])
 
 
 if __name__ == "__main__":

@@ -32,9 +32,7 @@ def text(value: str) -> str:
 def clock(value: int, digits: int) -> str:
     seconds, fraction = divmod(abs(value), 10**digits)
     whole = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-    return text(
-        "-" * (value < 0) + whole + (f".{fraction:0{digits}}" if digits else "")
-    )
+    return text("-" * (value < 0) + whole + (f".{fraction:0{digits}}" if digits else ""))
 
 
 def spell_scalar(s: pa.Scalar) -> str:
@@ -60,11 +58,7 @@ def spell_scalar(s: pa.Scalar) -> str:
     if types.is_date(t):
         return str(s.value // (86_400_000 if t == pa.date64() else 1))
     if types.is_decimal(t):
-        return (
-            text(f"{s.as_py():f}")
-            if t.precision > 38
-            else str(int(s.as_py().scaleb(t.scale)))
-        )
+        return text(f"{s.as_py():f}") if t.precision > 38 else str(int(s.as_py().scaleb(t.scale)))
     return spell_value(s.as_py())
 
 
@@ -79,9 +73,7 @@ def spell_value(value: float | str | bytes | None) -> str:
 
 
 def spell(values: pa.ChunkedArray) -> list[str]:
-    if (
-        pa.types.is_integer(values.type) or values.type == pa.string()
-    ):  # Only for speed.
+    if pa.types.is_integer(values.type) or values.type == pa.string():  # Only for speed.
         return [spell_value(v) for v in values.to_pylist()]
     return [spell_scalar(s) for s in values]
 
@@ -91,22 +83,15 @@ def read(path: Path) -> pa.Table:
         return pq.ParquetFile(path).read()
     if path.suffix == ".orc":
         return pyarrow.orc.read_table(path)
-    return (
-        pa.ipc.open_file(path) if path.suffix == ".arrow" else pa.ipc.open_stream(path)
-    ).read_all()
+    return (pa.ipc.open_file(path) if path.suffix == ".arrow" else pa.ipc.open_stream(path)).read_all()
 
 
 def write_digests(name: str, folder: Path, paths: list[Path]) -> None:
     lines = []
     for path in sorted(paths):
         table = read(path)
-        sums = [
-            hashlib.sha256("".join(v + "\n" for v in spell(c)).encode()).hexdigest()[:8]
-            for c in table.columns
-        ]
-        lines.append(
-            " ".join([str(path.relative_to(folder)), str(table.num_rows), *sums]) + "\n"
-        )
+        sums = [hashlib.sha256("".join(v + "\n" for v in spell(c)).encode()).hexdigest()[:8] for c in table.columns]
+        lines.append(" ".join([str(path.relative_to(folder)), str(table.num_rows), *sums]) + "\n")
     (HERE / name).write_text("".join(lines))
 
 
@@ -123,12 +108,7 @@ def value(t: pa.DataType, row: int) -> object:
     if types.is_map(t):
         return [(f"k{i}", value(t.item_type, row)) for i in range(rng.randrange(3))]
     if types.is_nested(t):
-        return [
-            value(t.value_type, row)
-            for _ in range(
-                t.list_size if types.is_fixed_size_list(t) else rng.randrange(4)
-            )
-        ]
+        return [value(t.value_type, row) for _ in range(t.list_size if types.is_fixed_size_list(t) else rng.randrange(4))]
     if types.is_boolean(t):
         return near // 150 % 2 == 0
     if types.is_integer(t):
@@ -137,24 +117,15 @@ def value(t: pa.DataType, row: int) -> object:
             return rng.randrange(2**bits) - types.is_signed_integer(t) * 2 ** (bits - 1)
         return abs(near) % 128 if bits == 8 else abs(near)
     if types.is_floating(t):
-        return (
-            rng.choice([math.nan, -0.0, math.inf])
-            if rng.random() < 0.01
-            else near / 4 - 20
-        )
+        return rng.choice([math.nan, -0.0, math.inf]) if rng.random() < 0.01 else near / 4 - 20
     if types.is_decimal(t):
-        return decimal.Decimal(
-            (near - 100) * 10 ** (t.precision - 4) + row % 10
-        ).scaleb(-t.scale)
+        return decimal.Decimal((near - 100) * 10 ** (t.precision - 4) + row % 10).scaleb(-t.scale)
     if types.is_date(t):
         return datetime.date(1969, 6, 1) + datetime.timedelta(near)
     if types.is_time(t):
         return abs(near) * 61
     if types.is_temporal(t):
-        return (near - 100) * (
-            86_401 * 10 ** DIGITS[t.unit]
-            + DIGITS[t.unit] * 7 * 10 ** (DIGITS[t.unit] // 2)
-        )
+        return (near - 100) * (86_401 * 10 ** DIGITS[t.unit] + DIGITS[t.unit] * 7 * 10 ** (DIGITS[t.unit] // 2))
     if types.is_fixed_size_binary(t):
         return (near * 97).to_bytes(t.byte_width, "big", signed=True)
     word = f"{near // 8:04}" + rng.choice(["", "é", " a longer value than most"])
@@ -162,22 +133,13 @@ def value(t: pa.DataType, row: int) -> object:
 
 
 def table(rows: int, types: dict[str, pa.DataType]) -> pa.Table:
-    return pa.table(
-        {
-            name: pa.array([value(t, row) for row in range(rows)], t)
-            for name, t in types.items()
-        }
-    )
+    return pa.table({name: pa.array([value(t, row) for row in range(rows)], t) for name, t in types.items()})
 
 
 # Nested columns come first, so that a field's position differs from its leaf's.
 COMMON = {
-    "deep": pa.list_(
-        pa.struct({"m": pa.map_(pa.string(), pa.list_(pa.int32())), "b": pa.bool_()})
-    ),
-    "pair": pa.struct(
-        {"s": pa.string(), "in": pa.struct({"x": pa.int64(), "d": pa.float64()})}
-    ),
+    "deep": pa.list_(pa.struct({"m": pa.map_(pa.string(), pa.list_(pa.int32())), "b": pa.bool_()})),
+    "pair": pa.struct({"s": pa.string(), "in": pa.struct({"x": pa.int64(), "d": pa.float64()})}),
     "i64": pa.int64(),
     "lists": pa.list_(pa.list_(pa.string())),
     "i8": pa.int8(),
@@ -314,12 +276,8 @@ def write_orc(common: pa.Table) -> None:
 
 def write_arrow() -> None:
     t = with_uuid(table(40, COMMON | RARE | ARROW_ONLY))
-    t = t.append_column(
-        "runs", pa.RunEndEncodedArray.from_arrays([3, 17, 40], ["a", None, "c"])
-    )
-    t = t.append_column("coded", t["text"].dictionary_encode()).append_column(
-        "coded_int", t["i32"].dictionary_encode()
-    )
+    t = t.append_column("runs", pa.RunEndEncodedArray.from_arrays([3, 17, 40], ["a", None, "c"]))
+    t = t.append_column("coded", t["text"].dictionary_encode()).append_column("coded_int", t["i32"].dictionary_encode())
     with pa.ipc.new_file(
         HERE / "types.arrow",
         t.schema,
@@ -328,9 +286,7 @@ def write_arrow() -> None:
         file.write_table(t)
     coded = pa.dictionary(pa.int8(), pa.string())
     options = pa.ipc.IpcWriteOptions(compression="zstd", emit_dictionary_deltas=True)
-    with pa.ipc.new_stream(
-        HERE / "deltas.arrows", pa.schema({"c": coded}), options=options
-    ) as stream:
+    with pa.ipc.new_stream(HERE / "deltas.arrows", pa.schema({"c": coded}), options=options) as stream:
         for words in [["a", None, "b"], ["a", "b", "c", "a"], ["z"], []]:
             stream.write_batch(pa.record_batch({"c": pa.array(words, coded)}))
 
