@@ -88,7 +88,7 @@ func (r *root) readStore(dirs map[tabletKey]string) ([]*tablet, error) {
 	var tablets []*tablet
 	for key, t := range values {
 		if strings.HasPrefix(key, "tabletmeta_") {
-			return nil, errors.New("Doris 0.11 or later has converted it, and only the layout of 0.10 can be upgraded")
+			return nil, errors.New("it has been converted by Doris 0.11 or later, and only the layout of 0.10 can be upgraded")
 		}
 		if _, err := fmt.Sscanf(key, "hdr_%d_%d", &t.id, &t.hash); err == nil {
 			t.dir, tablets = dirs[t.tabletKey], append(tablets, t)

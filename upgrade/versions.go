@@ -13,7 +13,7 @@ func (h *header) deltas() []delta {
 	}
 	var deltas []delta
 	for _, v := range h.Versions {
-		v.group.ID = -1
+		v.ID = -1
 		deltas = append(deltas, delta{v.Start, v.End, v.Hash, []group{v.group}})
 	}
 	return deltas
