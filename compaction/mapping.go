@@ -23,9 +23,28 @@ func (m *Mapping) addLink(p rowset.Part, segment int) {
 func (m *Mapping) addWindow(w *rowset.Window, targets []uint32, segment int) {
 	for _, take := range w.Takes {
 		n := len(take.Rows)
-		m.moves = append(m.moves, move{take.View, take.Segment, segment, compact(take.Rows), compact(targets[:n])})
+		taken, filled := firstOfEachKey(take.Rows, targets[:n])
+		m.moves = append(m.moves, move{take.View, take.Segment, segment, compact(taken), compact(filled)})
 		targets = targets[n:]
 	}
+}
+
+// firstOfEachKey leaves out the rows that go where the one before does, as in a file of Doris's that repeats a key.
+// One of them stands for all, since a DELETE takes a whole key.
+func firstOfEachKey(rows, targets []uint32) (taken, filled []uint32) {
+	repeats := false
+	for i := 1; i < len(targets) && !repeats; i++ {
+		repeats = targets[i] == targets[i-1]
+	}
+	if !repeats {
+		return rows, targets
+	}
+	for i, target := range targets {
+		if i == 0 || target != targets[i-1] {
+			taken, filled = append(taken, rows[i]), append(filled, target)
+		}
+	}
+	return taken, filled
 }
 
 func compact(rows []uint32) *roaring.Bitmap {

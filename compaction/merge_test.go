@@ -75,3 +75,22 @@ func TestFailedOrCancelledMergeLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+// A file of Doris's may hold a key twice, as this one does by having lost a key column.
+func TestDeletesAreCarriedFromASegmentThatRepeatsAKey(t *testing.T) {
+	integer := column.Of(column.Int)
+	old := rowsettest.Schema(column.AggregateKeys, 2, integer, integer, integer)
+	old.Columns[2].Aggregation = column.Max
+	schema := &column.Schema{Version: 2, Model: old.Model, Keys: 1, Columns: []column.Column{old.Columns[0], old.Columns[2]}}
+	tablet := rowsettest.NewTablet(t, vfs.NewMem(), rowset.WriteOptions{Schema: schema})
+	tablet.Add(tablet.Write(old, tablet.Parse(old, "1|1|10", "1|2|11", "3|1|30")))
+	tablet.Load("2|20")
+	result, err := Merge(t.Context(), tablet.Store, tablet.Views, Options{WriteOptions: tablet.WriteOptions})
+	tablet.Check(err)
+	late := make([]rowset.Deletes, 2)
+	late[0].Add(0, 0, 1)
+	tablet.Views = []rowset.View{{Rowset: result.Rowset, Deletes: result.Carry(late)}}
+	if got, want := tablet.Rows(), []string{"2|20", "3|30"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
