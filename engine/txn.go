@@ -145,7 +145,7 @@ func (x *Txn) plan(def *catalog.Table, o TxnOptions) (err error) {
 	if part.IndexOf(def.Schema.Sequence) >= 0 {
 		part.Sequence = def.Schema.Sequence
 	}
-	x.options.Schema = part
+	x.options.Schema, x.options.RowStore = part, false // Only the completed rows are ever looked up.
 	return nil
 }
 

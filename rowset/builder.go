@@ -85,8 +85,13 @@ var flusherPool = sync.Pool{New: func() any { return new(flusher) }}
 
 // write makes segment n of the listed rows of a batch of the stored columns. Inline, it must be the only one.
 func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, inline bool) error {
+	columns, batch := b.withRecords(f, batch, order, inline)
+	defer func() {
+		if cap(f.records.Data) > maxPooledBytes {
+			f.records = column.Vector{}
+		}
+	}()
 	encode := func(out io.Writer) error {
-		columns, batch := b.withRecords(f, batch, order, inline)
 		f.writer.Reset(out, columns, segment.WriterOptions{
 			Keys: b.Schema.Keys, Unique: b.Schema.Model == column.UniqueKeys, Zstd: b.Zstd, BlockRows: b.BlockRows,
 		})

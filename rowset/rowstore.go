@@ -30,9 +30,30 @@ var recordColumn = column.Column{ID: 0, Name: "the row store", Type: column.Of(c
 // maxRecordBytes bounds the records of a segment, which repeat text that its columns hold once. Beyond it there are none.
 const maxRecordBytes = 2 * maxSegmentBytes
 
+func (b *builder) wantsRecords() bool { return b.RowStore && b.Schema.Model == column.UniqueKeys }
+
+// recordBytes returns about what the records of a batch's rows from first on will take.
+// It measures each long text, and lets one row stand for the rest in the other columns.
+func recordBytes(batch *column.Batch, first int) (size int64) {
+	const shortText = 32
+	var field [1 + shortText]byte
+	for _, v := range batch.Columns {
+		if v.Type.Layout() != column.BytesLayout || v.Type.MaxBytes() <= shortText {
+			size += int64(batch.Rows-first) * int64(len(appendField(field[:0], v, first)))
+			continue
+		}
+		for row := first; row < batch.Rows; row++ {
+			if size++; !v.IsNull(row) {
+				size += int64(len(v.Bytes(row)))
+			}
+		}
+	}
+	return size
+}
+
 // withRecords returns the columns and batch to write for the listed rows: the stored ones, and their records if the table wants them.
 func (b *builder) withRecords(f *flusher, batch *column.Batch, order []uint32, inline bool) ([]column.Column, *column.Batch) {
-	if !b.RowStore || inline || b.Schema.Model != column.UniqueKeys {
+	if inline || !b.wantsRecords() {
 		return b.stored, batch
 	}
 	records := &f.records

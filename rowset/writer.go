@@ -12,7 +12,7 @@ import (
 	"github.com/doric-db/doric/column/budget"
 )
 
-// maxPooledBytes keeps large memtables out of the store's pool, where no budget would count them.
+// maxPooledBytes keeps large memtables and records out of the pools, where no budget would count them.
 const maxPooledBytes = 4 << 20
 
 var (
@@ -41,6 +41,7 @@ type Writer struct {
 type run struct {
 	*memtable
 	segment int
+	records int64 // What its records will take while it is written.
 	charged int64
 }
 
@@ -71,7 +72,8 @@ func (w *Writer) Append(batch *column.Batch, rows []uint32) (sealed bool, err er
 			w.active = w.newRunLocked()
 		}
 		r := w.active
-		n := min(left, w.builder.SegmentRows-r.batch.Rows)
+		before := r.batch.Rows
+		n := min(left, w.builder.SegmentRows-before)
 		if n == left {
 			r.append(batch, rows)
 		} else {
@@ -82,8 +84,11 @@ func (w *Writer) Append(batch *column.Batch, rows []uint32) (sealed bool, err er
 			rows = rows[n:]
 		}
 		left -= n
-		w.charge(r, r.size())
-		if r.batch.Rows == w.builder.SegmentRows || usedBytes(r.batch.Columns) >= w.builder.SegmentBytes {
+		if w.builder.wantsRecords() {
+			r.records += recordBytes(r.batch, before)
+		}
+		w.charge(r, r.size()+r.records)
+		if r.batch.Rows == w.builder.SegmentRows || usedBytes(r.batch.Columns)+r.records >= w.builder.SegmentBytes {
 			w.sealLocked()
 		}
 	}
@@ -154,7 +159,8 @@ func (w *Writer) flushLocked(inline bool) error {
 		w.flushing++
 		err := w.writeUnlocked(r, inline)
 		if w.err = cmp.Or(w.err, err); w.spare == nil && w.err == nil {
-			w.spare = r
+			w.charge(r, r.charged-r.records)
+			w.spare, r.records = r, 0
 		} else {
 			w.discard(r)
 		}

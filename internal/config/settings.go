@@ -34,7 +34,7 @@ var (
 	PageCache = define("storage_page_cache_limit", share, "20%", atStart,
 		"The part of `mem_limit` that caches verified pages.")
 	WriteBuffer = define("write_buffer_size", byteCount, "209715200", anyTime,
-		"The most bytes of rows that a load holds for one tablet before writing a segment.")
+		"The most bytes of rows that a load or compaction holds for one tablet before writing a segment. A small `mem_limit` lowers it.")
 	OpenFiles = define("file_cache_max_file_reader_cache_size", count, "1000000", anyTime,
 		"File handles kept open, but never more than a third of the open-file limit. 0 keeps none.")
 	FileCachePath = define("file_cache_path", cachePaths, "", atStart,

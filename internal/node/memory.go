@@ -33,3 +33,11 @@ func divideMemory(c *config.Config) memory {
 	loads := min(rest*2/5, loadBytesPerCore*int64(runtime.GOMAXPROCS(0)))
 	return memory{cache, budget.New("loads", loads), budget.New("queries", rest*4/5-loads)}
 }
+
+// segmentBytes lowers write_buffer_size to what a small mem_limit can bear. Compaction, UPDATE
+// and partial updates cannot be made to spill, so each of their workers holds that much.
+func (m memory) segmentBytes(configured func() int64) func() int64 {
+	const least = 8 << 20
+	share := max(least, m.loads.Limit()/int64(max(4, runtime.GOMAXPROCS(0))))
+	return func() int64 { return min(configured(), share) }
+}

@@ -99,7 +99,7 @@ func (n *Node) openEngine() (err error) {
 		PageCacheBytes:        max(n.memory.pageCache, 1), // 0 would mean the default.
 		OpenFiles:             config.OpenFiles.Live(c),
 		FileCache:             blockcache.Options{Dirs: config.FileCachePath.In(c), BlockBytes: config.FileCacheBlock.In(c)},
-		WriteBufferBytes:      config.WriteBuffer.Live(c),
+		WriteBufferBytes:      n.memory.segmentBytes(config.WriteBuffer.Live(c)),
 		WriterTimeout:         config.WriterTimeout.Live(c),
 		MaxRowsets:            config.MaxRowsets.Live(c),
 		DisableAutoCompaction: config.DisableCompaction.Live(c),
