@@ -17,6 +17,8 @@ var (
 	// An indented block says what it is by its first word.
 	shellWord = regexp.MustCompile(`^(doric|curl|printf|echo|cat|zcat|gzip|go|docker|mariadb|mysql) `)
 	sqlWord   = regexp.MustCompile(`^(SELECT|WITH|CREATE|ALTER|DROP|INSERT|UPDATE|DELETE|SHOW|DESC|EXPLAIN|SET|LOAD|ADMIN|BACKUP|RESTORE) `)
+	// With one of these it gives a statement's grammar, and is no example.
+	optionalPart = regexp.MustCompile(` \[[A-Za-z]`)
 )
 
 func examplesOf(page string) (examples []example) {
@@ -28,7 +30,7 @@ func examplesOf(page string) (examples []example) {
 		switch {
 		case e.language == "bash", e.language == "" && shellWord.MatchString(e.text):
 			e.language = "sh"
-		case e.language == "" && sqlWord.MatchString(e.text):
+		case e.language == "" && sqlWord.MatchString(e.text) && !optionalPart.MatchString(e.text):
 			e.language = "sql"
 		}
 		examples = append(examples, e)
