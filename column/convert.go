@@ -62,6 +62,8 @@ func (c *Converter) choose() func(src *Vector) *Vector {
 	isBytes := func(k Kind) bool { return k.IsText() || k == Varbinary }
 	isNumber := func(k Kind) bool { return k == Boolean || k.IsNumber() }
 	switch {
+	case c.from.Equal(c.to) && c.to.Length == 0 && isBytes(to):
+		return onlyIfLarge(c.bytesConversion())
 	case c.from.Equal(c.to) && c.to.Length == 0:
 		return func(src *Vector) *Vector { return src }
 	case from == Null:

@@ -112,6 +112,16 @@ func (c *Converter) bytesConversion() func(src *Vector) *Vector {
 	}
 }
 
+// onlyIfLarge spares the check to a vector whose bytes are too few to hold a value past the limit.
+func onlyIfLarge(check func(src *Vector) *Vector) func(src *Vector) *Vector {
+	return func(src *Vector) *Vector {
+		if len(src.Data) > MaxValueBytes || src.Dict != nil && len(src.Dict.Values.Data) > MaxValueBytes {
+			return check(src)
+		}
+		return src
+	}
+}
+
 func longest(spans []Span) int {
 	var n uint32
 	for _, s := range spans {

@@ -47,13 +47,22 @@ func (im *importer) findDialect(f *file, columns []column.Field) error {
 	for i := 0; im.SkipLines != nil && i < *im.SkipLines && len(text) > 0; i++ {
 		_, text, _ = bytes.Cut(text, lineEnd)
 	}
-	s, err := bestSample(text, options, separator, len(f.head) >= headBytes-len("\ufeff"))
+	s, err := bestSample(text, options, separator, f.headIsCut())
 	if err != nil {
 		return err
 	}
 	rows := s.rows
 	if im.SkipLines == nil {
 		rows = rows[s.titleRows():]
+	}
+	if len(rows[0].Fields) > column.MaxColumns {
+		return fmt.Errorf("the rows have more than %d fields, which is the limit", column.MaxColumns)
+	}
+	if f.headIsCut() && rows[0].End == len(text) {
+		if err := f.growHead(); err != nil {
+			return err
+		}
+		return im.findDialect(f, columns)
 	}
 	lines := func(offset int) int {
 		before := f.head[:len(f.head)-len(text)+offset]
@@ -190,7 +199,7 @@ func filled(fields []string) (n int) {
 
 // allWords reports whether fields could all be names.
 func allWords(fields []string) bool {
-	return !slices.ContainsFunc(fields, func(f string) bool { return infer.Class(f) != column.String && f != "" })
+	return !slices.ContainsFunc(fields, func(f string) bool { return infer.Class(f) != column.String && strings.TrimSpace(f) != "" })
 }
 
 // titleRows returns the number of rows above the table: those that fill little of its width.

@@ -20,17 +20,21 @@ import (
 	"github.com/doric-db/doric/internal/format/input"
 )
 
-// headBytes is how much of a file its format and dialect are told from.
-const headBytes = 256 << 10
+// A file's format and dialect are told from its first headBytes, or from more if its first row is longer.
+const (
+	headBytes    = 256 << 10
+	maxHeadBytes = 16 << 20
+)
 
 // file is one input, and all that has been found out about it.
 type file struct {
-	name    string
-	spooled *input.Spooled // A pipe has to be read more than once.
-	size    int64
-	codec   compress.Codec
-	decoder func() transform.Transformer // Nil for UTF-8.
-	head    []byte                       // The start of the content.
+	name      string
+	spooled   *input.Spooled // A pipe has to be read more than once.
+	size      int64
+	codec     compress.Codec
+	decoder   func() transform.Transformer // Nil for UTF-8.
+	head      []byte                       // The start of the content.
+	headLimit int
 
 	// spec reads the content. A header counts among the lines to skip.
 	spec   input.Spec
@@ -49,7 +53,7 @@ type field struct {
 }
 
 func openFile(name string, o *Options, stdin io.Reader) (f *file, err error) {
-	f = &file{name: name}
+	f = &file{name: name, headLimit: headBytes}
 	if err = f.locate(stdin); err != nil {
 		return nil, err
 	}
@@ -131,13 +135,14 @@ func (f *file) decodeText(name string) error {
 			return err
 		}
 	}
-	f.head = bytes.TrimPrefix(f.head, []byte("\ufeff"))
 	text := bytes.TrimSpace(f.head)
 	switch {
 	case len(text) == 0:
 		return errors.New("the file is empty")
-	case bytes.HasPrefix(text, []byte("PK\x03\x04")):
+	case bytes.HasPrefix(text, []byte("PK\x03\x04")), bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")):
 		return errors.New("the file is a ZIP archive or a workbook; unpack it, or save the sheet as CSV")
+	case bytes.HasPrefix(text, []byte("\xfd7zXZ")):
+		return errors.New("the file is compressed with xz, which is not read; pipe it through xzcat")
 	case bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0:
 		return errors.New("the file is not valid UTF-8")
 	case f.spec.Format != "":
@@ -161,9 +166,21 @@ func (f *file) decodeText(name string) error {
 
 func (f *file) readHead() error {
 	return f.read(io.Discard, func(content io.Reader) (err error) {
-		f.head, err = io.ReadAll(io.LimitReader(content, headBytes))
+		f.head, err = io.ReadAll(io.LimitReader(content, int64(f.headLimit)))
+		f.head = bytes.TrimPrefix(f.head, []byte(byteOrderMark))
 		return err
 	})
+}
+
+const byteOrderMark = "\ufeff"
+
+func (f *file) headIsCut() bool { return len(f.head) >= f.headLimit-len(byteOrderMark) }
+
+func (f *file) growHead() error {
+	if f.headLimit *= 8; f.headLimit > maxHeadBytes {
+		return fmt.Errorf("the first row is longer than %d MiB; is a quote never closed?", maxHeadBytes>>20)
+	}
+	return f.readHead()
 }
 
 // readStored gives use the file's bytes as they are stored.

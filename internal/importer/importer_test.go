@@ -1,7 +1,6 @@
 package importer_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -69,6 +68,28 @@ func (f fixture) refuses(want, file string, flags ...string) {
 	f.node.Expect("SHOW TABLES", before)
 }
 
+// parquet returns a file of one value.
+func (f fixture) parquet(name string, kind column.Kind, value column.Value) string {
+	f.Helper()
+	var packed strings.Builder
+	w, _ := parquet.NewWriter(&packed, []column.Field{{Name: name, Type: column.Of(kind)}}, "")
+	if err := errors.Join(w.Write(&column.Batch{Rows: 1, Columns: []*column.Vector{column.VectorOf(column.Of(kind), value)}}), w.Close()); err != nil {
+		f.Fatal(err)
+	}
+	return packed.String()
+}
+
+func (f fixture) save(contents ...string) (names []string) {
+	f.Helper()
+	for i, content := range contents {
+		names = append(names, filepath.Join(f.TempDir(), fmt.Sprint("file", i)))
+		if err := os.WriteFile(names[i], []byte(content), 0o600); err != nil {
+			f.Fatal(err)
+		}
+	}
+	return names
+}
+
 func TestUntidyFilesGiveTheSameTable(t *testing.T) {
 	f := newFixture(t)
 	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(tidy) }
@@ -107,6 +128,15 @@ func TestUntidyFilesGiveTheSameTable(t *testing.T) {
 	f.gives("1\t2\t3", "a,A,\n1,2,3")
 	f.gives("1\t2\t[\"x\"]\t{\"n\":1}", `{"a":1,"A":2,"my\ttags":["x"],"o":{"n": 1}}`)
 
+	f.gives("1\tNULL\t \n2\t3\tx", "a,b,c\n1, , \n2,3,x")
+	f.gives("1234\tx", "a;b\n1.234;x", "--decimal", "comma")
+	f.gives("1.234\t0.5", "a;b\n1.234;0.5")
+	long := strings.Repeat("x", 300_000)
+	f.gives("1\t"+long+"\t3\n2\ty\t4", "1,"+long+",3\n2,y,4")
+
+	f.refuses("--decimal", "a;b\n1.234;x", "--create")
+	f.refuses("more than 4096 fields", strings.Repeat("a,", 5000), "--create")
+	f.refuses(`at "Zo\xeb`, windows, "--create")
 	f.refuses("--encoding", windows, "--create")
 	f.refuses("--skip-footer 1", tidy+"Total,,,1227.25,\n", "--create")
 	f.refuses(`line 2: column d: "03/04/2026" is ambiguous`, "d\n03/04/2026", "--create")
@@ -134,6 +164,12 @@ func TestExistingTable(t *testing.T) {
 	f := newFixture(t)
 	f.node.Exec(`CREATE TABLE t (k INT, d DATE, s STRING DEFAULT "none") DUPLICATE KEY(k)`)
 	f.refuses("--skip-unknown", "k,other\n1,2")
+	f.refuses(`"late" is not a column`, strings.Repeat(`{"k":12345}`+"\n", 50_000)+`{"k":0,"late":true}`)
+	f.refuses("--skip-unknown", `{"k":1,"":2}`)
+	f.refuses("--null applies only to csv", `{"k":1,"s":"NA"}`, "--null", "NA")
+	f.refuses("need --create", "k\n1", "--text", "k")
+	f.refuses("has no unique key", "k\n1", "--create", "--unique-key", "k")
+	f.refuses("field 1 has values but no name", f.parquet("", column.Int, column.Value{Int: 1}))
 	f.refuses(`line 6: column k: cannot convert "x"`, "Title\n\nD;K\n31/1/2024;1\n;\n1/2/2024;x")
 	if _, err := f.load("other,D,K\n2,31 Jan 2024,1", "-", "--skip-unknown"); err != nil {
 		t.Fatal(err)
@@ -143,19 +179,22 @@ func TestExistingTable(t *testing.T) {
 
 func TestSeveralFilesLoadOnceUnderALabel(t *testing.T) {
 	f := newFixture(t)
-	var packed bytes.Buffer
-	long := column.Of(column.BigInt)
-	w, _ := parquet.NewWriter(&packed, []column.Field{{Name: "id", Type: long}}, "")
-	err := errors.Join(w.Write(&column.Batch{Rows: 1, Columns: []*column.Vector{column.VectorOf(long, column.Value{Int: 2})}}), w.Close())
-	arguments := []string{"--create", "--label", "L", "--unique-key", "id"}
-	for i, content := range []string{"v,id\nold,1\nnew,1\n", packed.String()} {
-		name := filepath.Join(t.TempDir(), fmt.Sprint("file", i))
-		arguments, err = append(arguments, name), errors.Join(err, os.WriteFile(name, []byte(content), 0o600))
-	}
+	arguments := f.save("v,id\nold,1\nnew,1\n", f.parquet("id", column.BigInt, column.Value{Int: 2}))
+	arguments = append(arguments, "--create", "--label", "L", "--unique-key", "id")
 	_, first := f.load("", arguments...)
 	out, second := f.load("", arguments...)
-	if err := errors.Join(err, first, second); err != nil || strings.Count(out, "skipped") != 2 {
+	if err := errors.Join(first, second); err != nil || strings.Count(out, "skipped") != 2 {
 		t.Fatal(out, err)
 	}
 	f.node.Expect("SELECT * FROM t ORDER BY id", "1\tnew\n2\tNULL")
+}
+
+func TestColumnsRetypedBetweenFilesWidenButNeverRound(t *testing.T) {
+	f := newFixture(t)
+	small, large := f.parquet("n", column.Int, column.Value{Int: 1}), f.parquet("n", column.BigInt, column.Value{Int: 1<<53 + 1})
+	f.refuses("create the table first", large, append(f.save("n\n0.5"), "--create")...)
+	if _, err := f.load("", append(f.save(small, large), "--create")...); err != nil {
+		t.Fatal(err)
+	}
+	f.node.Expect("SELECT * FROM t ORDER BY n", "1\n9007199254740993")
 }

@@ -8,9 +8,11 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/doric-db/doric/internal/format/infer"
+	"github.com/doric-db/doric/internal/format/input"
 )
 
 // Options holds the command's flags.
@@ -47,6 +49,42 @@ func (o *Options) table() (database, name string, err error) {
 		return "", "", fmt.Errorf("--table must be DB.TABLE, not %q", o.Table)
 	}
 	return database, name, nil
+}
+
+// checkReading refuses a flag that none of the files' formats would honour.
+func (o *Options) checkReading(files []*file) error {
+	for _, flag := range []struct {
+		name   string
+		given  bool
+		format input.Format
+	}{
+		{"--separator", o.Separator != "", input.CSV},
+		{"--no-quotes", o.NoQuotes, input.CSV},
+		{"--no-header", o.Header != nil && !*o.Header, input.CSV},
+		{"--skip-lines", o.SkipLines != nil, input.CSV},
+		{"--skip-footer", o.SkipFooter != nil, input.CSV},
+		{"--null", len(o.Null) > 0, input.CSV},
+		{"--decimal", o.Decimal != "", input.CSV},
+		{"--date-order", o.DateOrder != "", input.CSV},
+		{"--json-root", o.JSONRoot != "", input.JSON},
+	} {
+		if flag.given && !slices.ContainsFunc(files, func(f *file) bool { return f.spec.Format == flag.format }) {
+			return fmt.Errorf("%s applies only to %s, and %s is %s", flag.name, flag.format, files[0].name, files[0].spec.Format)
+		}
+	}
+	return nil
+}
+
+// check refuses flags that could change nothing, whatever the files.
+func (o *Options) check() error {
+	switch {
+	case !o.Create && len(o.SortKey)+len(o.UniqueKey)+len(o.Text) > 0:
+		return errors.New("--sort-key, --unique-key and --text shape a new table, so they need --create")
+	case o.SkipLines != nil && *o.SkipLines < 0, o.SkipFooter != nil && *o.SkipFooter < 0:
+		return errors.New("--skip-lines and --skip-footer cannot be negative")
+	default:
+		return nil
+	}
 }
 
 func (o *Options) conventions() infer.Conventions {

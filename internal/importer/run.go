@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
@@ -42,6 +41,9 @@ func Run(ctx context.Context, node *client.HTTP, options *Options, streams Strea
 	if im.target.database, im.target.name, err = options.table(); err != nil {
 		return err
 	}
+	if err := options.check(); err != nil {
+		return err
+	}
 	if err := im.findTable(ctx); err != nil {
 		return err
 	}
@@ -60,8 +62,14 @@ func Run(ctx context.Context, node *client.HTTP, options *Options, streams Strea
 			return withHint(fmt.Errorf("%s: %w", name, err))
 		}
 	}
-	commaSeparated := slices.ContainsFunc(files, func(f *file) bool { return f.spec.CSV.Separator == "," })
-	if err := infer.Settle(im.target.profiles, im.conventions(), commaSeparated); err != nil {
+	if err := options.checkReading(files); err != nil {
+		return err
+	}
+	var separators []string
+	for _, f := range files {
+		separators = append(separators, f.spec.CSV.Separator)
+	}
+	if err := infer.Settle(im.target.profiles, im.conventions(), separators...); err != nil {
 		return withHint(err)
 	}
 	if !im.target.exists {
@@ -87,9 +95,7 @@ func (im *importer) examine(ctx context.Context, f *file) (err error) {
 	case input.JSON:
 		f.spec.JSON.Root = im.JSONRoot
 		f.spec.JSON.StripArray = im.JSONRoot != "" || bytes.HasPrefix(bytes.TrimSpace(f.head), []byte("["))
-		if err = f.findFields(); err == nil && !exists {
-			err = im.findLateKeys(ctx, f)
-		}
+		err = im.findKeys(ctx, f)
 	default:
 		err = f.findFields()
 	}

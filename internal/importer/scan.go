@@ -76,46 +76,40 @@ func (f *file) findFooter(ctx context.Context, n int) error {
 	return err
 }
 
-// findFields reads the names of a file that is not CSV. For JSON they are those of the first rows.
+// findFields reads the fields of a file that states them.
 func (f *file) findFields() error {
-	use := func(content io.Reader, spec input.Spec) error {
-		r, err := spec.Open(content, nil)
+	spec := f.spec
+	spec.Compression = f.codec
+	return f.readStored(func(stored *io.SectionReader) error {
+		r, err := spec.Open(stored, nil)
 		if err != nil {
 			return err
 		}
-		for _, own := range r.Fields() {
-			f.fields = append(f.fields, field{Field: own})
-		}
-		if f.named = true; len(f.fields) == 0 {
-			err = errors.New("the file has no fields")
-		}
-		return errors.Join(err, r.Close())
-	}
-	if f.isText() {
-		return f.read(io.Discard, func(content io.Reader) error { return use(content, f.spec) })
-	}
-	spec := f.spec
-	spec.Compression = f.codec
-	return f.readStored(func(stored *io.SectionReader) error { return use(stored, spec) })
+		return errors.Join(f.setFields(r.Fields()), r.Close())
+	})
 }
 
-// findLateKeys adds the keys that the first rows of a JSON file do not have.
-func (im *importer) findLateKeys(ctx context.Context, f *file) error {
-	var late []field
-	seen := map[string]bool{}
-	f.spec.JSON.Unknown = func(key string) {
-		if !seen[key] && len(seen) <= column.MaxColumns {
-			seen[key], late = true, append(late, field{Field: column.Field{Name: key}})
-		}
-	}
-	defer func() { f.spec.JSON.Unknown = nil }()
+// findKeys reads every row of a JSON file, since a key that was missed would be dropped unseen.
+func (im *importer) findKeys(ctx context.Context, f *file) error {
 	bar := im.newBar("finding keys in", f)
 	defer bar.Close()
-	err := f.scan(ctx, bar, func(rows) error { return nil })
-	if f.fields = append(f.fields, late...); len(f.fields) > column.MaxColumns {
-		return fmt.Errorf("the rows have more than %d keys", column.MaxColumns)
+	return f.read(bar, func(content io.Reader) error {
+		keys, err := f.spec.Keys(ctx, content)
+		if err != nil {
+			return err
+		}
+		return f.setFields(keys)
+	})
+}
+
+func (f *file) setFields(fields []column.Field) error {
+	for _, own := range fields {
+		f.fields = append(f.fields, field{Field: own})
 	}
-	return err
+	if f.named = true; len(fields) == 0 {
+		return errors.New("the file has no fields")
+	}
+	return nil
 }
 
 // sampledRows is how many tidy rows show that a file can go to an existing table as it is.
@@ -148,6 +142,9 @@ func (im *importer) profile(ctx context.Context, f *file, whole bool) error {
 		}
 		return nil
 	})
+	if err == nil && count == 1 && f.spec.Format == input.JSON && !f.spec.JSON.StripArray {
+		im.notef("%s: the document is one row; if the rows are inside it, pass --json-root, such as '$.data'", f.name)
+	}
 	if err == nil && total.Line > 0 && count > 1 && im.SkipFooter == nil {
 		return fmt.Errorf("%s looks like a row of totals: %s; pass --skip-footer 1 to leave it out, or --skip-footer 0 to load it",
 			total, column.Quote([]byte(total.Text)))

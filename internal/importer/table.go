@@ -12,7 +12,9 @@ import (
 	"unicode"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/format/fileset"
 	"github.com/doric-db/doric/internal/format/infer"
+	"github.com/doric-db/doric/internal/format/input"
 	"github.com/doric-db/doric/internal/query/sql"
 )
 
@@ -33,7 +35,10 @@ func (t *table) sqlName() string { return sql.QuoteName(t.database) + "." + sql.
 
 func (im *importer) findTable(ctx context.Context) error {
 	t := &im.target
-	var schema struct{ Properties []struct{ Name, Type string } }
+	var schema struct {
+		KeysType   string
+		Properties []struct{ Name, Type string }
+	}
 	err := im.client.Call(ctx, http.MethodGet, t.path("_schema"), nil, &schema)
 	if err != nil {
 		text := strings.ToLower(err.Error())
@@ -45,6 +50,9 @@ func (im *importer) findTable(ctx context.Context) error {
 		default:
 			return err
 		}
+	}
+	if len(im.UniqueKey) > 0 && schema.KeysType != "UNIQUE_KEYS" {
+		return fmt.Errorf("%s exists already and has no unique key; drop it, or leave out --unique-key", im.Table)
 	}
 	t.exists = true
 	for _, p := range schema.Properties {
@@ -79,10 +87,16 @@ func (im *importer) assign(f *file) error {
 		return fmt.Errorf("the first row has %d fields and does not name the table's columns, which are %d; see --header, --separator and --skip-lines",
 			len(f.fields), len(t.columns))
 	}
-	taken := map[string]bool{}
+	taken, repeats := map[string]bool{}, map[string]int{}
 	for i := range f.fields {
 		field := &f.fields[i]
 		name := field.Name
+		if name == "" && !f.isText() { // The node finds these fields by name.
+			if im.SkipUnknown {
+				continue
+			}
+			return unnamedField(i)
+		}
 		if f.isText() && column.FieldIndex(t.columns, name) < 0 {
 			name = tidyName(name)
 		}
@@ -91,8 +105,9 @@ func (im *importer) assign(f *file) error {
 			base = t.columns[i].Name
 		}
 		name = base
-		for n := 2; taken[strings.ToLower(name)]; n++ {
-			name = base + "_" + strconv.Itoa(n)
+		for taken[strings.ToLower(name)] {
+			repeats[base]++
+			name = base + "_" + strconv.Itoa(repeats[base]+1)
 		}
 		if taken[strings.ToLower(name)] = true; name != base && !f.isText() {
 			return fmt.Errorf("two fields are named %s", base)
@@ -104,7 +119,7 @@ func (im *importer) assign(f *file) error {
 			at = im.addColumn(name)
 		case im.SkipUnknown:
 			continue
-		case strings.TrimSpace(field.Name) == "":
+		case f.spec.Format == input.CSV && strings.TrimSpace(field.Name) == "":
 			field.profile = &infer.Column{Name: name} // To see that it is empty.
 			continue
 		default:
@@ -113,6 +128,10 @@ func (im *importer) assign(f *file) error {
 		field.column, field.profile = t.columns[at].Name, t.profiles[at]
 	}
 	return nil
+}
+
+func unnamedField(i int) error {
+	return fmt.Errorf("field %d has values but no name; pass --skip-unknown to leave it out", i+1)
 }
 
 func (im *importer) addColumn(name string) int {
@@ -132,13 +151,13 @@ func (im *importer) dropUnnamed(f *file) error {
 		case field.profile.Want == column.Null && field.profile.Empty():
 			field.column = ""
 		case field.column == "":
-			return fmt.Errorf("field %d has values but no name; pass --skip-unknown to leave it out", i+1)
+			return unnamedField(i)
 		}
 	}
 	return nil
 }
 
-// inferTypes gives each column of a new table the type that its files agree on.
+// inferTypes gives each column of a new table a type that holds its values in every file.
 func (im *importer) inferTypes(files []*file) error {
 	t := &im.target
 	used := make([]bool, len(t.columns))
@@ -151,8 +170,12 @@ func (im *importer) inferTypes(files []*file) error {
 			if f.isText() || field.profile.Want != column.Null || own.Kind == column.Null {
 				own = field.profile.Type()
 			}
-			if c := &t.columns[at]; used[at] && !c.Type.Equal(own) {
-				return fmt.Errorf("column %s is %s in %s but %s in an earlier file; create the table first, with the type that you want", c.Name, own, f.name, c.Type)
+			if c := &t.columns[at]; used[at] {
+				both := fileset.Widen(c.Type, own)
+				if mayRound(own, both) || mayRound(c.Type, both) {
+					return fmt.Errorf("column %s is %s in %s but %s in an earlier file; create the table first, with the type that you want", c.Name, own, f.name, c.Type)
+				}
+				own = both
 			}
 			t.columns[at].Type, used[at] = own, true
 		}
@@ -168,6 +191,19 @@ func (im *importer) inferTypes(files []*file) error {
 		}
 	}
 	return nil
+}
+
+// mayRound reports whether widening makes a DOUBLE of a part that can have more digits than that holds.
+func mayRound(from, to column.Type) bool {
+	for i, part := range to.Fields {
+		if to.Kind == column.Struct {
+			i = column.FieldIndex(from.Fields, part.Name)
+		}
+		if i >= 0 && mayRound(from.Fields[i].Type, part.Type) {
+			return true
+		}
+	}
+	return to.Kind == column.Double && slices.Contains([]column.Kind{column.BigInt, column.LargeInt, column.Decimal}, from.Kind)
 }
 
 // definition returns the CREATE TABLE statement. Key columns have to come first.

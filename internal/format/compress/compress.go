@@ -147,6 +147,12 @@ func (r *reader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Close drops the error that a decoder repeats from Read.
+func (r *reader) Close() error {
+	_ = r.ReadCloser.Close()
+	return nil
+}
+
 // zlibStreams reads on after the end of a stream, as the other codecs do, where zlib would drop the rest.
 type zlibStreams struct {
 	io.ReadCloser

@@ -122,6 +122,9 @@ func (m *member) describe(ctx context.Context, fsys FS, o Options) (err error) {
 		return err
 	}
 	m.spec.Zone, m.spec.TempDir = o.Zone, o.TempDir
+	if m.spec.Format == input.JSON && m.spec.JSON.Paths == nil {
+		return m.findKeys(ctx, fsys)
+	}
 	f, err := m.open(ctx, fsys, nil)
 	if err != nil {
 		return err
@@ -130,6 +133,17 @@ func (m *member) describe(ctx context.Context, fsys FS, o Options) (err error) {
 		m.groups = append([]int64{}, f.groups.Groups()...)
 	}
 	return f.close()
+}
+
+// findKeys reads every row, since a * would drop unseen a key that the first rows lack.
+func (m *member) findKeys(ctx context.Context, fsys FS) error {
+	file, err := fsys.Open(ctx, m.name)
+	if err != nil {
+		return err
+	}
+	m.size = file.Size()
+	m.fields, err = m.spec.Keys(ctx, io.NewSectionReader(file, 0, m.size))
+	return errors.Join(err, file.Close())
 }
 
 func (m *member) explain(err error) error {
@@ -179,7 +193,7 @@ func (s *Set) joinSchemas() {
 			seen[name]++
 			c, known := columns[key{name, seen[name]}]
 			if known {
-				s.fields[c].Type = widen(s.fields[c].Type, f.Type)
+				s.fields[c].Type = Widen(s.fields[c].Type, f.Type)
 			} else {
 				c, s.fields = ColumnIndex(len(s.fields)), append(s.fields, f)
 				columns[key{name, seen[name]}] = c
@@ -187,7 +201,7 @@ func (s *Set) joinSchemas() {
 			m.sources[c] = columnar.FieldIndex(i)
 		}
 	}
-	// The fields of JSON are only the keys of its first rows, so each file is asked for every column.
+	// JSON has no fields of its own: each file is asked for every column, and finds its keys among them.
 	for _, m := range s.members {
 		if m.spec.Format == input.JSON && m.spec.JSON.Paths == nil {
 			m.fields = slices.Clone(s.fields)

@@ -316,3 +316,19 @@ func TestExport(t *testing.T) {
 		wantRows(t, s, nil, "1|a\tb", `NULL|\N`, "1|a\tb", `NULL|\N`)
 	}
 }
+
+func TestLateJSONKeysAreColumns(t *testing.T) {
+	const early = 50_000
+	folder := folderOf(t, map[string]string{"a.json": strings.Repeat(`{"a":12345}`+"\n", early) + `{"late":7}`})
+	wantRows(t, must(local(t, folder, "*")), nil, append(slices.Repeat([]string{"12345|NULL"}, early), "NULL|7")...)
+}
+
+func TestJSONIsNotWrittenOfBytesThatAreNotText(t *testing.T) {
+	fields := []column.Field{field("b", column.Varbinary)}
+	e := must(NewExport(t.Context(), folderOf(t, nil), "r_", "json", nil, fields))
+	err := e.Write(&column.Batch{Rows: 1, Columns: []*column.Vector{column.VectorOf(fields[0].Type, column.Value{Bytes: []byte{0xff}})}})
+	if err == nil || !strings.Contains(err.Error(), "hex()") {
+		t.Error(err)
+	}
+	check(t, e.Abort())
+}

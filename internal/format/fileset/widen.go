@@ -13,8 +13,8 @@ var integerDigits = map[column.Kind]int{
 
 func isNumber(k column.Kind) bool { return k == column.Boolean || k.IsNumber() }
 
-// widen returns a type that holds the values of a column whose type differs between two files. Text holds any.
-func widen(a, b column.Type) column.Type {
+// Widen returns a type that holds the values of a column whose type differs between two files. Text holds any.
+func Widen(a, b column.Type) column.Type {
 	if a.Kind > b.Kind && !a.Kind.IsNested() {
 		a, b = b, a
 	}
@@ -36,14 +36,14 @@ func widen(a, b column.Type) column.Type {
 	case a.Kind.IsText() && b.Kind == column.Varbinary:
 		return b
 	case a.Kind == column.Array && b.Kind == column.Array:
-		return column.ArrayOf(widen(a.Fields[0].Type, b.Fields[0].Type))
+		return column.ArrayOf(Widen(a.Fields[0].Type, b.Fields[0].Type))
 	case a.Kind == column.Map && b.Kind == column.Map:
-		return column.MapOf(widen(a.Fields[0].Type, b.Fields[0].Type), widen(a.Fields[1].Type, b.Fields[1].Type))
+		return column.MapOf(Widen(a.Fields[0].Type, b.Fields[0].Type), Widen(a.Fields[1].Type, b.Fields[1].Type))
 	case a.Kind == column.Struct && b.Kind == column.Struct:
 		fields := slices.Clone(a.Fields)
 		for _, f := range b.Fields {
 			if i := column.FieldIndex(fields, f.Name); i >= 0 {
-				fields[i].Type = widen(fields[i].Type, f.Type)
+				fields[i].Type = Widen(fields[i].Type, f.Type)
 			} else {
 				fields = append(fields, f)
 			}

@@ -20,6 +20,7 @@ type Column struct {
 	point, comma         numbers
 	dayFirst, monthFirst times
 	hasComma             bool
+	hasBlank             bool // Spaces alone are no value either, unless the column is text.
 	// onlyDayFirst and onlyMonthFirst record a date that the other order cannot read.
 	onlyDayFirst, onlyMonthFirst bool
 
@@ -59,11 +60,13 @@ func (c *Column) Done() bool {
 
 // Add takes in one value. where is called only if the value may have to be named in a message.
 func (c *Column) Add(text []byte, where func() string) {
-	if len(text) == 0 {
+	value := bytes.TrimSpace(text)
+	if len(value) == 0 {
+		c.hasBlank = c.hasBlank || len(text) > 0
 		return
 	}
 	c.values++
-	if value := bytes.TrimSpace(text); !c.addNumber(value, where) && !c.addTime(value, where) && !c.addBoolean(value) {
+	if !c.addNumber(value, where) && !c.addTime(value, where) && !c.addBoolean(value) {
 		c.misfits++
 		if _, rest := cutDigits(text); len(rest) > 0 { // A code such as 00501 is no surprise.
 			c.misfit.keep(text, where)
@@ -149,11 +152,17 @@ func (c *Column) Respeller() func(dst, text []byte) []byte {
 		respell = func(dst, text []byte) ([]byte, bool) { return appendNumber(dst, text, c.conventions.Decimal) }
 	case kind.IsTime() && c.times().respelled:
 		respell = func(dst, text []byte) ([]byte, bool) { return appendTime(dst, text, c.conventions.DateOrder) }
+	case c.hasBlank && !kind.IsText():
+		respell = func(dst, text []byte) ([]byte, bool) { return append(dst, text...), true }
 	default:
 		return nil
 	}
 	return func(dst, text []byte) []byte {
-		if respelled, ok := respell(dst, bytes.TrimSpace(text)); ok {
+		value := bytes.TrimSpace(text)
+		if len(value) == 0 {
+			return dst
+		}
+		if respelled, ok := respell(dst, value); ok {
 			return respelled
 		}
 		return append(dst, text...)
@@ -162,7 +171,7 @@ func (c *Column) Respeller() func(dst, text []byte) []byte {
 
 // Untidy reports whether some value may have to be respelled.
 func (c *Column) Untidy() bool {
-	return c.point.respelled || c.hasComma || c.dayFirst.respelled || c.monthFirst.respelled
+	return c.point.respelled || c.hasComma || c.hasBlank || c.dayFirst.respelled || c.monthFirst.respelled
 }
 
 // Empty reports whether the column has had no value.

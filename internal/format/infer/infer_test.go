@@ -20,7 +20,7 @@ func read(given Conventions, texts ...string) (column.Type, []string, error) {
 			columns[i].Add([]byte(value), nowhere)
 		}
 	}
-	if err := Settle(columns, given, false); err != nil {
+	if err := Settle(columns, given); err != nil {
 		return column.Type{}, nil, err
 	}
 	t, respell := columns[0].Type(), columns[0].Respeller()

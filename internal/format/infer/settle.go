@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/doric-db/doric/column"
 )
@@ -32,7 +33,8 @@ var (
 // Settle decides the conventions that are not given, from the values that only one of them can
 // read, in any column. Between commas, a decimal comma is never assumed: 1,2 may be a list.
 // For the same reason, 100,200 is a number only beside others that have their thousands marked.
-func Settle(columns []*Column, given Conventions, commaSeparated bool) error {
+// Semicolons are the custom where 1.234 is a thousand and more, so between them it needs proof too.
+func Settle(columns []*Column, given Conventions, separators ...string) error {
 	var points, grouped, commas, dayFirsts, monthFirsts bool
 	for _, c := range columns {
 		if c.numeric() {
@@ -44,7 +46,7 @@ func Settle(columns []*Column, given Conventions, commaSeparated bool) error {
 		dayFirsts, monthFirsts = dayFirsts || order == DayFirst, monthFirsts || order == MonthFirst
 	}
 	found := given
-	if commas && !points && !commaSeparated {
+	if commas && !points && !slices.Contains(separators, ",") {
 		found.Decimal = cmp.Or(given.Decimal, ',')
 	}
 	if grouped && !commas {
@@ -55,10 +57,11 @@ func Settle(columns []*Column, given Conventions, commaSeparated bool) error {
 			found.DateOrder = DayFirst
 		}
 	}
+	commaLikely := commas || !points && slices.Contains(separators, ";")
 	for _, c := range columns {
 		c.conventions = Conventions{cmp.Or(found.Decimal, '.'), cmp.Or(given.DateOrder, c.ownOrder(), found.DateOrder)}
 		switch onlyPoint := c.point.count > c.comma.count; {
-		case found.Decimal == 0 && c.numeric() && !onlyPoint && c.twoNumbers.Value != "" && (c.hasComma || commas):
+		case found.Decimal == 0 && c.numeric() && !onlyPoint && c.twoNumbers.Value != "" && (c.hasComma || commaLikely):
 			return c.ambiguous(c.twoNumbers, ErrDecimalMark)
 		case c.conventions.DateOrder == "" && c.temporal() && c.twoDates.Value != "":
 			return c.ambiguous(c.twoDates, ErrDateOrder)

@@ -1,7 +1,9 @@
 package json
 
 import (
+	"errors"
 	"io"
+	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -33,7 +35,9 @@ func (w *writer) Write(b *column.Batch) error {
 		}
 		text = append(text, "}\n"...)
 	}
-	w.buffer = text
+	if w.buffer = text; !utf8.Valid(text) {
+		return errors.New("a VARBINARY value is not UTF-8, so JSON cannot hold it; select its hex(), or write Parquet")
+	}
 	_, err := w.out.Write(text)
 	return err
 }

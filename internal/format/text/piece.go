@@ -2,8 +2,9 @@ package text
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	fastutf8 "github.com/segmentio/asm/utf8"
@@ -19,7 +20,20 @@ const (
 	maxOriginBytes = 1024
 )
 
-var errNotUTF8 = errors.New("the row is not valid UTF-8")
+// notUTF8 quotes a row from the word that holds its first bad byte.
+func notUTF8(row []byte) error {
+	word := 0
+	for at := 0; at < len(row); {
+		r, size := utf8.DecodeRune(row[at:])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		if at += size; !unicode.IsLetter(r) {
+			word = at
+		}
+	}
+	return fmt.Errorf("the row is not valid UTF-8 at %s", column.Quote(bytes.TrimSpace(row[word:])))
+}
 
 // Piece is some whole rows, and the batch that is being made of them.
 type Piece struct {
@@ -115,7 +129,7 @@ func (p *Piece) SetAbsent(field int) {
 // EndRow completes the row that was written as Data[start:end].
 func (p *Piece) EndRow(start, end int) {
 	if p.BinaryDelimiters && !p.validCells() || !p.BinaryDelimiters && !p.utf8 && !utf8.Valid(p.Data[start:end]) {
-		p.Reject(start, errNotUTF8)
+		p.Reject(start, notUTF8(p.Data[start:end]))
 		return
 	}
 	p.starts = append(p.starts, uint32(start))
