@@ -70,7 +70,7 @@ func (o *options) compare() error {
 			return err
 		}
 		for engine := range strings.SplitSeq(o.engines, ",") {
-			if engine == engines.ClickHouse && s.duckDBOnly {
+			if engine == s.without {
 				continue
 			}
 			measures, err := o.measure(engine, s)

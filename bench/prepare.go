@@ -8,7 +8,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 
 	"github.com/doric-db/doric/bench/engines"
 )
@@ -37,23 +37,52 @@ func (o *options) install() error {
 	if err := command("..", "env", "CGO_ENABLED=0", "go", "build", "-o", o.programs().Doric, "./cmd/doric"); err != nil {
 		return err
 	}
-	if _, err := os.Stat(o.programs().ChDB); err == nil || !strings.Contains(o.engines, engines.ClickHouse) && !strings.Contains(o.suites, "flights") {
+	if _, err := os.Stat(o.programs().ChDB); err == nil || !regexp.MustCompile("clickhouse|flights|orc|arrow").MatchString(o.engines+o.suites) {
 		return nil
 	}
 	return command("", "npm", "install", "--prefix", filepath.Join(o.dir, "npm"), "chdb@3.4.0", "vega-datasets@3.2.1")
 }
 
-// generate has DuckDB write a workload's files, unless an earlier run did.
+// generate writes a workload's files, unless an earlier run did.
 func (o *options) generate(name string) error {
 	if name == "" {
 		return nil
 	}
-	dir := o.path("data")
-	done := filepath.Join(dir, name+".done")
+	done := o.path("data", name+".done")
 	if _, err := os.Stat(done); err == nil {
 		return nil
 	}
+	write := o.writeWorkload
+	if filepath.Ext(name) != "" {
+		write = o.convertEvents
+	}
 	log.Printf("generating %s", name)
+	if err := write(name); err != nil {
+		return err
+	}
+	return os.WriteFile(done, nil, 0o644)
+}
+
+// convertEvents has ClickHouse write the events in a format that DuckDB does not.
+func (o *options) convertEvents(name string) error {
+	if err := o.generate("events"); err != nil {
+		return err
+	}
+	converter, err := engines.Open(engines.ClickHouse, o.path("stores", "converter"), o.programs())
+	if err != nil {
+		return err
+	}
+	client, err := converter.Connect()
+	if err == nil {
+		err = client.Run(fmt.Sprintf("INSERT INTO FUNCTION file('%s') SELECT * FROM file('%s') SETTINGS engine_file_truncate_on_insert = 1",
+			o.path("data", name), o.path("data", "events.parquet")))
+	}
+	return errors.Join(err, converter.Close())
+}
+
+// writeWorkload has DuckDB run a generator.
+func (o *options) writeWorkload(name string) error {
+	dir := o.path("data")
 	here, err := os.Getwd()
 	if err := errors.Join(err, os.MkdirAll(dir, 0o755), os.Chdir(dir)); err != nil {
 		return err
@@ -68,10 +97,7 @@ func (o *options) generate(name string) error {
 	}
 	_, err = db.Exec(fmt.Sprintf("SET VARIABLE rows = %d; SET VARIABLE seed = %d; SET VARIABLE batches = %d;\n%s",
 		rows, o.seed, o.batches(), workload(name+".gen")))
-	if err := errors.Join(err, db.Close(), os.Chdir(here)); err != nil {
-		return err
-	}
-	return os.WriteFile(done, nil, 0o644)
+	return errors.Join(err, db.Close(), os.Chdir(here))
 }
 
 // batches is the number of upserts of 20,000 rows.

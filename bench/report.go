@@ -182,8 +182,10 @@ func (r results) publish(page string) error {
 	}
 	var headline []row
 	for _, s := range suites {
-		if _, summary := r.split(s); !s.duckDBOnly {
-			headline = append(headline, summary...)
+		if _, summary := r.split(s); s.without == "" {
+			headline = append(headline, slices.DeleteFunc(summary, func(r row) bool {
+				return strings.HasSuffix(r.name, "1 at once") || strings.HasSuffix(r.name, "memory") && !strings.HasPrefix(r.name, "CSV")
+			})...)
 		}
 	}
 	prose, _, _ := strings.Cut(string(text), heading)

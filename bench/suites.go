@@ -20,9 +20,11 @@ type suite struct {
 	// after is the suite whose database this one uses. Without it, it starts from an empty one.
 	after string
 	// title gives the suite's queries a table of their own, and a geometric mean in the main one.
-	title      string
-	duckDBOnly bool
-	run        func(*run)
+	title string
+	// without is the peer that is left out: DuckDB has no reader of ORC or Arrow files built in,
+	// and the later suites are not written in ClickHouse's SQL.
+	without string
+	run     func(*run)
 }
 
 var suites = []*suite{
@@ -31,14 +33,16 @@ var suites = []*suite{
 	{name: "export", data: "events", after: "csv", run: export},
 	{name: "json", data: "events", run: func(r *run) { loadEvents(r, "JSON lines load", "events.ndjson") }},
 	{name: "parquet", data: "events", run: func(r *run) { loadEvents(r, "Parquet load", "events.parquet") }},
+	{name: "orc", data: "events.orc", without: engines.DuckDB, run: func(r *run) { loadEvents(r, "ORC load", "events.orc") }},
+	{name: "arrow", data: "events.arrow", without: engines.DuckDB, run: func(r *run) { loadEvents(r, "Arrow IPC load", "events.arrow") }},
 	{name: "upsert", data: "orders", title: "Queries straight after the upserts", run: upsert},
 	{name: "small", data: "events", run: smallCommits},
 	{name: "lookup", data: "wide", run: lookups},
-	{name: "functions", data: "events", after: "csv", title: "Functions and operators", duckDBOnly: true, run: func(r *run) { r.timeQueries(r.queries("functions")) }},
-	{name: "flights", title: "Queries on `flights-3m.parquet`", duckDBOnly: true, run: flights},
-	{name: "tpch", data: "tpch", title: "TPC-H queries", duckDBOnly: true, run: tpch},
-	{name: "nested", data: "nested", title: "Queries on nested columns", duckDBOnly: true, run: nested},
-	{name: "changes", data: "orders", duckDBOnly: true, run: changes},
+	{name: "functions", data: "events", after: "csv", title: "Functions and operators", without: engines.ClickHouse, run: func(r *run) { r.timeQueries(r.queries("functions")) }},
+	{name: "flights", title: "Queries on `flights-3m.parquet`", without: engines.ClickHouse, run: flights},
+	{name: "tpch", data: "tpch", title: "TPC-H queries", without: engines.ClickHouse, run: tpch},
+	{name: "nested", data: "nested", title: "Queries on nested columns", without: engines.ClickHouse, run: nested},
+	{name: "changes", data: "orders", without: engines.ClickHouse, run: changes},
 }
 
 func suiteNames() (names []string) {

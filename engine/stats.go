@@ -88,7 +88,7 @@ func (e *Engine) Stats() Stats {
 		}
 	}
 	e.garbage.mu.Lock()
-	s.UnusedRowsets = int64(len(e.garbage.unused) + len(e.garbage.inline) + len(e.garbage.remote))
+	s.UnusedRowsets = int64(len(e.garbage.unused) + len(e.garbage.inline) + len(e.garbage.remote) + e.garbage.removing)
 	e.garbage.mu.Unlock()
 	e.compactor.mu.Lock()
 	defer e.compactor.mu.Unlock()

@@ -29,6 +29,7 @@ type garbage struct {
 	remote         map[rowset.ID]retiree // They stay until their objects are gone.
 	unused, inline []retiree
 	bytes          int64 // Retired since the last sweep.
+	removing       int   // Taken from unused by the sweep under way, which has yet to remove their files.
 
 	sweeping sync.Mutex
 }
@@ -64,10 +65,8 @@ func (g *garbage) retire(retirees []retiree) {
 	}
 }
 
-// takeUnread removes from a list, and returns, the rowsets that no pinned state has.
-func (g *garbage) takeUnread(list *[]retiree) (unread []rowset.Rowset) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+// takeUnread removes from a list of the garbage, whose lock is held, the rowsets that no pinned state has.
+func takeUnread(list *[]retiree) (unread []rowset.Rowset) {
 	*list = slices.DeleteFunc(*list, func(r retiree) bool {
 		if r.table.pinned(r.since, r.until) {
 			return false
@@ -120,7 +119,10 @@ func (e *Engine) discard(rowsets ...rowset.Rowset) {
 
 // releaseInline frees the memory of replaced inline rowsets, which come too fast to wait for a sweep.
 func (e *Engine) releaseInline() {
-	for _, r := range e.garbage.takeUnread(&e.garbage.inline) {
+	e.garbage.mu.Lock()
+	unread := takeUnread(&e.garbage.inline)
+	e.garbage.mu.Unlock()
+	for _, r := range unread {
 		r.Close()
 	}
 }
@@ -151,11 +153,15 @@ func (e *Engine) collect() error {
 	g := &e.garbage
 	g.sweeping.Lock()
 	defer g.sweeping.Unlock()
-	g.mu.Lock()
-	g.bytes = 0
-	g.mu.Unlock()
 	e.releaseInline()
-	e.discard(g.takeUnread(&g.unused)...)
+	g.mu.Lock()
+	unread := takeUnread(&g.unused)
+	g.bytes, g.removing = 0, len(unread)
+	g.mu.Unlock()
+	e.discard(unread...)
+	g.mu.Lock()
+	g.removing = 0
+	g.mu.Unlock()
 	if !e.trustsMetadata() {
 		return nil
 	}

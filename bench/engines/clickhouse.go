@@ -82,7 +82,7 @@ func (c *clickHouse) Close() error {
 
 func (*clickHouse) PeakMemory() (int64, error) { return peakMemory(os.Getpid()) }
 
-var clickHouseFormats = map[string]string{".csv": "CSV", ".ndjson": "JSONEachRow", ".parquet": "Parquet"}
+var clickHouseFormats = map[string]string{".csv": "CSV", ".ndjson": "JSONEachRow", ".parquet": "Parquet", ".orc": "ORC", ".arrow": "Arrow"}
 
 // Load stops merges, which would take time from it, until Compact.
 func (c *clickHouse) Load(table, path string) error {

@@ -170,7 +170,7 @@ func (d *doric) Size() (size int64, err error) {
 
 func (d *doric) Export(table string) (rows int64, err error) {
 	client, err := flightsql.NewClient(d.flightAddr, nil, nil, grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(1<<30)))
+		grpc.WithReadBufferSize(1<<20), grpc.WithInitialWindowSize(16<<20), grpc.WithInitialConnWindowSize(16<<20))
 	if err != nil {
 		return 0, err
 	}
