@@ -250,3 +250,21 @@ func BenchmarkStartWithManyTablets(b *testing.B) {
 	}
 	must(b, e.Close())
 }
+
+func TestStartDoesNotWaitForDroppedData(t *testing.T) {
+	restartAfterDropping := func(tablets int) (reads int64) {
+		n := newNode(t, Options{Manual: true, InlineBytes: -1})
+		must(t, load(n.create(pairs("t", column.UniqueKeys, tablets)), TxnOptions{}, keys(0, 10*tablets, 1)))
+		must(t, n.DropTable("db", "t"))
+		n.crash()
+		reads = n.meta.Stats().Reads
+		if names, err := n.segmentFiles(); len(names) < tablets*9/10 || err != nil || n.Stats().Files.Misses > 0 {
+			t.Fatalf("a start should leave the files of %d tablets to the sweeper; %d are left, %v", tablets, len(names), err)
+		}
+		n.wantTidy()
+		return reads
+	}
+	if few, many := restartAfterDropping(1), restartAfterDropping(200); few != many {
+		t.Errorf("a start reads the metadata %d times after dropping one tablet, and %d after many", few, many)
+	}
+}
