@@ -126,11 +126,7 @@ func (e *Engine) runMerge(ctx context.Context, m *merge, yield func()) error {
 	}
 	if options.Remote = m.remote; m.remote != 0 {
 		options.Upload = func(name string, write func(io.Writer) error) error {
-			r, err := e.tiers.remote(m.remote)
-			if err != nil {
-				return err
-			}
-			return r.upload(ctx, name, write)
+			return e.uploadSegment(ctx, m.remote, name, write)
 		}
 	}
 	// It may use the room that loads leave, since it frees space, but not all of it.

@@ -41,19 +41,22 @@ type Resource struct {
 	Root   string          `json:"root"`
 	// Prefix is a folder of Root with a random name. It is this node's alone, and nothing outside it is touched.
 	Prefix string `json:"prefix"`
+	// Shared says that another data directory may use Prefix too, so nothing there is being deleted. Only Resources sets it.
+	Shared bool `json:"-"`
 }
 
 // remote is a Resource in use. ALTER replaces it.
 type remote struct {
 	Resource
 	bucket *objstore.Bucket
+	owner  *ownership
 	// swept is when its prefix was last cleared of orphans, in Unix seconds; 0 if there may be new ones.
 	swept atomic.Int64
 }
 
-func (e *Engine) openRemote(r Resource) (*remote, error) {
+func (e *Engine) openRemote(r Resource, owner *ownership) (*remote, error) {
 	bucket, err := objstore.Open(r.Config, &e.tiers.traffic)
-	return &remote{Resource: r, bucket: bucket}, err
+	return &remote{Resource: r, bucket: bucket, owner: owner}, err
 }
 
 func (t *tiers) resource(name string) (*remote, error) {
@@ -85,7 +88,9 @@ func (t *tiers) allRemotes() []*remote {
 // Resources returns the resources, sorted by name.
 func (e *Engine) Resources() (all []Resource) {
 	for _, r := range e.tiers.allRemotes() {
-		all = append(all, r.Resource)
+		described := r.Resource
+		described.Shared = e.shared(r)
+		all = append(all, described)
 	}
 	return all
 }
@@ -137,11 +142,14 @@ func (e *Engine) CreateResource(ctx context.Context, name string, properties map
 	return e.saveResource(ctx, r, try, nil)
 }
 
-// AlterResource changes a resource's keys. Its place cannot change, since rowsets are there.
+// AlterResource changes a resource's keys, or makes this directory its sole owner. Its place cannot change, since rowsets are there.
 func (e *Engine) AlterResource(ctx context.Context, name string, properties map[string]string) error {
 	old, err := e.tiers.resource(name)
 	if err != nil {
 		return err
+	}
+	if len(properties) == 1 && strings.EqualFold(properties["sole_owner"], "true") {
+		return e.takeOver(ctx, old)
 	}
 	merged := map[string]string{"type": "s3", "s3.endpoint": old.Config.Endpoint}
 	for property, value := range properties {
@@ -174,7 +182,11 @@ func (e *Engine) saveResource(ctx context.Context, r Resource, try bool, old *re
 			return cmp.Or(err, fmt.Errorf("resource %s has just been changed; try again", r.Name))
 		}
 	}
-	opened, err := e.openRemote(r)
+	owner := new(ownership)
+	if old != nil {
+		owner = old.owner
+	}
+	opened, err := e.openRemote(r, owner)
 	if err != nil {
 		return err
 	}
@@ -246,7 +258,7 @@ func (e *Engine) DropResource(ctx context.Context, name string) error {
 	if e.compactor.writesTo(r.ID) || e.garbage.keepsAnyIn(r.ID) {
 		return fmt.Errorf("resource %s still holds rowsets; drop their tables first", name)
 	}
-	batch.PutRecords(meta.Record{Kind: resourceRecord, Name: name})
+	batch.PutRecords(meta.Record{Kind: resourceRecord, Name: name}, meta.Record{Kind: claimRecord, Name: name})
 	return batch.Commit(func() {
 		e.tiers.update(func() { delete(e.tiers.remotes, r.ID) })
 		r.bucket.Close()

@@ -142,7 +142,9 @@ func TestCrashWhileCoolingLeavesNoObjectBehind(t *testing.T) {
 func TestAbandonedUploadsAreAborted(t *testing.T) {
 	n, s3 := newNode(t, Options{Manual: true}), s3test.Start(t)
 	attach(t, n.Engine, s3, n.create(pairs("t", column.UniqueKeys, 1)))
-	name, bucket := rowset.FileName(rowset.NewGenerator().Next(), 0), s3.Open()
+	id := rowset.NewGenerator().Next()
+	must(t, n.extendClaim(n.tiers.allRemotes()[0], false, id))
+	name, bucket := rowset.FileName(id, 0), s3.Open()
 	for _, key := range []string{n.Resources()[0].Prefix + name, "cold/" + name} {
 		_, err := bucket.Create(background, key).Write(make([]byte, 8<<20+1))
 		must(t, err)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -47,12 +48,20 @@ func (e *Engine) openTiers(readOnly bool) error {
 	t := &e.tiers
 	t.remotes, t.policies = map[uint64]*remote{}, map[string]*Policy{}
 	err := eachRecord(e, resourceRecord, func(r Resource) error {
-		opened, err := e.openRemote(r)
+		opened, err := e.openRemote(r, new(ownership))
 		if err == nil {
 			t.remotes[r.ID] = opened
 		}
 		return err
 	})
+	if err == nil {
+		err = eachRecord(e, claimRecord, func(c claim) error {
+			if r := t.remotes[c.Resource]; r != nil {
+				r.owner.claim = c
+			}
+			return nil
+		})
+	}
 	if err == nil {
 		err = eachRecord(e, policyRecord, func(p Policy) error { t.policies[p.Name] = &p; return nil })
 	}
@@ -122,6 +131,18 @@ func (f wholeFile) ReadAt(p []byte, offset int64) (int, error) {
 	return bytes.NewReader(data).ReadAt(p, offset)
 }
 
+// uploadSegment claims a segment's rowset, and then writes it.
+func (e *Engine) uploadSegment(ctx context.Context, resource uint64, name string, write func(io.Writer) error) error {
+	r, err := e.tiers.remote(resource)
+	if err == nil {
+		err = e.extendClaim(r, false, r.rowsetOf(name))
+	}
+	if err != nil {
+		return err
+	}
+	return r.upload(ctx, name, write)
+}
+
 // upload makes an object of what write writes.
 func (r *remote) upload(ctx context.Context, name string, write func(io.Writer) error) error {
 	upload := r.bucket.Create(ctx, r.Prefix+name)
@@ -142,13 +163,23 @@ func (e *Engine) collectRemotes() (err error) {
 	return err
 }
 
-func (e *Engine) collectRemote(ctx context.Context, r *remote) error {
+// collectRemote looks for orphans first, since that listing is what shows a prefix to be shared.
+func (e *Engine) collectRemote(ctx context.Context, r *remote) (err error) {
 	e.tiers.sweeping.Lock()
 	defer e.tiers.sweeping.Unlock()
-	unread := e.garbage.unreadIn(r.ID)
-	err := e.each(len(unread), maxOpenWrites, func(i int) error {
+	if now := e.options.Now(); e.trustsMetadata() && now.Sub(time.Unix(r.swept.Load(), 0)) >= relistInterval {
+		r.swept.Store(now.Unix()) // First, so that an orphan made meanwhile brings another listing.
+		if err = e.deleteOrphans(ctx, r); err != nil && !errors.Is(err, errShared) {
+			r.swept.Store(0)
+		}
+	}
+	if !r.owner.listed.Load() {
+		return err
+	}
+	unread, shared := e.garbage.unreadIn(r.ID), e.shared(r)
+	return errors.Join(err, e.each(len(unread), maxOpenWrites, func(i int) error {
 		m := unread[i].Meta()
-		for n := range m.Segments {
+		for n := 0; n < len(m.Segments) && !shared; n++ { // What stays becomes an orphan.
 			if err := r.bucket.Delete(ctx, r.Prefix+rowset.FileName(m.ID, n)); err != nil {
 				return err
 			}
@@ -156,34 +187,42 @@ func (e *Engine) collectRemote(ctx context.Context, r *remote) error {
 		_ = e.rowsets.Remove(unread[i]) // It has no local file to fail on.
 		e.garbage.forget(m.ID)
 		return nil
-	})
-	now := e.options.Now()
-	if err != nil || !e.trustsMetadata() || now.Sub(time.Unix(r.swept.Load(), 0)) < relistInterval {
-		return err
-	}
-	r.swept.Store(now.Unix()) // First, so that an orphan made meanwhile brings another listing.
-	if err = e.deleteOrphans(ctx, r); err != nil {
-		r.swept.Store(0)
-	}
-	return err
+	}))
 }
 
-// isOrphan reports whether a key names a segment in the resource's own prefix that nothing refers to.
-func (e *Engine) isOrphan(r *remote, key string) bool {
-	name, ours := strings.CutPrefix(key, r.Prefix)
-	return ours && e.unreferenced(name)
+// isUnreferenced reports whether a key names a segment in the resource's prefix that nothing here refers to.
+func (e *Engine) isUnreferenced(r *remote, key string) bool {
+	name, within := strings.CutPrefix(key, r.Prefix)
+	return within && e.unreferenced(name)
+}
+
+func (e *Engine) unreferencedObjects(ctx context.Context, r *remote) (keys []string, _ error) {
+	for object, err := range r.bucket.List(ctx, r.Prefix, false) {
+		if err != nil {
+			return nil, err
+		}
+		if e.isUnreferenced(r, object.Key) {
+			keys = append(keys, object.Key)
+		}
+	}
+	return keys, nil
 }
 
 func (e *Engine) deleteOrphans(ctx context.Context, r *remote) error {
-	for object, err := range r.bucket.List(ctx, r.Prefix, false) {
-		if err == nil && e.isOrphan(r, object.Key) {
-			err = r.bucket.Delete(ctx, object.Key)
-		}
-		if err != nil {
+	keys, err := e.unreferencedObjects(ctx, r)
+	if err != nil {
+		return err
+	}
+	r.owner.strangers.Store(slices.ContainsFunc(keys, func(key string) bool { return !r.claims(r.rowsetOf(key)) }))
+	if r.owner.listed.Store(true); e.shared(r) {
+		return errShared
+	}
+	for _, key := range keys {
+		if err := r.bucket.Delete(ctx, key); err != nil {
 			return err
 		}
 	}
-	return r.bucket.AbortUploads(ctx, r.Prefix, func(key string) bool { return e.isOrphan(r, key) })
+	return r.bucket.AbortUploads(ctx, r.Prefix, func(key string) bool { return e.isUnreferenced(r, key) && r.claims(r.rowsetOf(key)) })
 }
 
 // expectOrphans has the next sweep list a resource, where a write has been given up.

@@ -33,7 +33,8 @@ func (x *statement) showResources(s *sql.Show) error {
 		c := r.Config
 		for _, item := range [][2]string{
 			{"id", strconv.FormatUint(r.ID, 10)}, {"type", "s3"}, {"s3.endpoint", c.Endpoint}, {"s3.region", c.Region},
-			{"s3.bucket", c.Bucket}, {"s3.root.path", r.Root}, {"prefix", r.Prefix}, {"use_path_style", strconv.FormatBool(c.PathStyle)},
+			{"s3.bucket", c.Bucket}, {"s3.root.path", r.Root}, {"prefix", r.Prefix}, {"sole_owner", strconv.FormatBool(!r.Shared)},
+			{"use_path_style", strconv.FormatBool(c.PathStyle)},
 			{"s3.access_key", masked(c.AccessKey)}, {"s3.secret_key", masked(c.SecretKey)}, {"s3.session_token", masked(c.SessionToken)},
 		} {
 			if item[1] != "" {
