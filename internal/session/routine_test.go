@@ -198,6 +198,27 @@ func TestMessagesThatKafkaHasLostPauseTheJob(t *testing.T) {
 	k.expectRows("NULL")
 }
 
+func TestATopicMadeAnewPausesTheJob(t *testing.T) {
+	k := startKafka(t)
+	k.Exec(k.create("", "", ""))
+	k.send(0, "1\ta")
+	k.awaitJob(`"loadedRows":1`)
+	k.Exec("PAUSE ROUTINE LOAD FOR j")
+	admin := kadm.NewClient(k.producer)
+	_, err := admin.DeleteTopic(t.Context(), "in")
+	check(t, err)
+	_, err = admin.CreateTopic(t.Context(), 2, 1, nil, "in")
+	check(t, err)
+	k.connectProducer()
+	k.send(0, "2\tb", "3\tc")
+	k.Exec(`ALTER ROUTINE LOAD FOR j PROPERTIES ("max_error_number" = "1")`, "RESUME ROUTINE LOAD FOR j")
+	k.awaitJob("made anew", "PAUSED")
+	k.expectRows("1=a")
+	k.Exec("ALTER ROUTINE LOAD FOR j FROM KAFKA ("+fromBeginning+")", "RESUME ROUTINE LOAD FOR j")
+	k.awaitJob(`"loadedRows":3`)
+	k.expectRows("1=a 2=b 3=c")
+}
+
 func TestJobOutlastsAnOutage(t *testing.T) {
 	k := startKafka(t)
 	k.Exec(k.create("", "", ""), "PAUSE ROUTINE LOAD FOR j")

@@ -18,7 +18,7 @@ func (m *Manager) Create(ctx context.Context, job Job) error {
 		return err
 	}
 	job.TableID = table.Definition().ID
-	next, err := m.try(ctx, job, job.Kafka[partitionsKey], job.Kafka[offsetsKey])
+	start, err := m.try(ctx, job, job.Kafka[partitionsKey], job.Kafka[offsetsKey])
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (m *Manager) Create(ctx context.Context, job Job) error {
 		job.ID = other.ID + 1 // The clock has gone back.
 	}
 	e := &entry{stop: func() {}}
-	if err := cmp.Or(m.forgetEnded(), m.store(e, job, Progress{Next: next}.record(job.ID))); err != nil {
+	if err := cmp.Or(m.forgetEnded(), m.store(e, job, start.record(job.ID))); err != nil {
 		return err
 	}
 	m.update(func() { m.jobs = append(m.jobs, e) })
@@ -45,7 +45,7 @@ func (m *Manager) Create(ctx context.Context, job Job) error {
 }
 
 // try checks a job against its table and against Kafka, and resolves offsets as topic.resolve does.
-func (m *Manager) try(ctx context.Context, job Job, partitions, offsets string) (map[int32]int64, error) {
+func (m *Manager) try(ctx context.Context, job Job, partitions, offsets string) (*Progress, error) {
 	s, err := job.settings()
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (m *Manager) try(ctx context.Context, job Job, partitions, offsets string) 
 }
 
 // Alter changes what a statement names in a paused job. Offsets move the job in the listed
-// partitions, and another topic starts it afresh.
+// partitions, and another topic starts it afresh. So do any offsets, if its topic has been made anew.
 func (m *Manager) Alter(ctx context.Context, database string, s *sql.RoutineLoad) error {
 	m.commands.Lock()
 	defer m.commands.Unlock()
@@ -89,9 +89,7 @@ func (m *Manager) Alter(ctx context.Context, database string, s *sql.RoutineLoad
 	job := old
 	job.Clauses, job.Properties, job.Kafka = overlaidClauses(old.Clauses, s.LoadClauses), overlaid(old.Properties, s.Properties), overlaid(old.Kafka, s.Kafka)
 	partitions, offsets, afresh := s.Kafka[partitionsKey], s.Kafka[offsetsKey], job.Kafka[topicKey] != old.Kafka[topicKey]
-	if job.Kafka[partitionsKey] = old.Kafka[partitionsKey]; afresh {
-		job.Kafka[partitionsKey] = partitions
-	} else if partitions != "" && offsets == "" {
+	if !afresh && partitions != "" && offsets == "" {
 		return fmt.Errorf("%s needs %s, to say where to move to", partitionsKey, offsetsKey)
 	}
 	moved, err := m.try(ctx, job, partitions, offsets)
@@ -103,10 +101,11 @@ func (m *Manager) Alter(ctx context.Context, database string, s *sql.RoutineLoad
 		return err
 	}
 	progress.WindowRows, progress.WindowErrors = 0, 0 // The limits may have changed.
-	if afresh {
-		progress.Next = moved
+	afresh = afresh || !progress.isOf(moved.TopicID) && offsets+s.Kafka[defaultOffsetsKey] != ""
+	if job.Kafka[partitionsKey] = old.Kafka[partitionsKey]; afresh {
+		job.Kafka[partitionsKey], progress.Next, progress.TopicID = partitions, moved.Next, moved.TopicID
 	} else if offsets != "" {
-		maps.Copy(progress.Next, moved)
+		maps.Copy(progress.Next, moved.Next)
 	}
 	return m.store(e, job, progress.record(job.ID))
 }

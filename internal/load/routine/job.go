@@ -59,6 +59,8 @@ type Job struct {
 type Progress struct {
 	// Next holds the offset of each partition's first message that is not yet loaded.
 	Next map[int32]int64 `json:"next"`
+	// TopicID says which topic of its name the offsets belong to. It is empty if the brokers give none.
+	TopicID string `json:"topic_id,omitempty"`
 	// Batches counts the commits.
 	Batches    int64 `json:"batches"`
 	Bytes      int64 `json:"bytes"`
@@ -71,6 +73,11 @@ type Progress struct {
 	WindowErrors int64 `json:"window_errors"`
 	// LastError describes a row that was dropped.
 	LastError string `json:"last_error,omitempty"`
+}
+
+// isOf reports whether the offsets may be those of the topic with an ID.
+func (p Progress) isOf(topicID string) bool {
+	return p.TopicID == topicID || p.TopicID == "" || topicID == ""
 }
 
 func (p Progress) clone() Progress {

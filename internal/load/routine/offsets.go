@@ -47,11 +47,28 @@ func (t topic) offsets(ctx context.Context, list func(context.Context, ...string
 }
 
 // extent is the offsets that each partition holds: from its start, and before its end.
-type extent struct{ starts, ends map[int32]int64 }
+type extent struct {
+	topicID      string
+	starts, ends map[int32]int64
+}
+
+// id returns what tells the topic from an earlier one of its name, or nothing before Kafka 2.8.
+func (t topic) id(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	details, err := t.admin.ListTopics(ctx, t.name)
+	if err = cmp.Or(err, details.Error()); err != nil || details[t.name].ID == (kadm.TopicID{}) {
+		return "", err
+	}
+	return details[t.name].ID.String(), nil
+}
 
 func (t topic) extent(ctx context.Context) (e extent, err error) {
 	if e.starts, err = t.offsets(ctx, t.admin.ListStartOffsets); err == nil {
 		e.ends, err = t.offsets(ctx, t.admin.ListEndOffsets)
+	}
+	if err == nil {
+		e.topicID, err = t.id(ctx)
 	}
 	return e, err
 }
@@ -72,7 +89,7 @@ func (e extent) check(next map[int32]int64) error {
 
 // resolve returns where to start: at offsets in partitions, which are lists as FROM KAFKA writes them.
 // Without offsets each starts at the default; without partitions, all of the topic's do.
-func (t topic) resolve(ctx context.Context, partitions, offsets, otherwise string, zone *time.Location) (map[int32]int64, error) {
+func (t topic) resolve(ctx context.Context, partitions, offsets, otherwise string, zone *time.Location) (*Progress, error) {
 	e, err := t.extent(ctx)
 	if err != nil {
 		return nil, err
@@ -108,7 +125,7 @@ func (t topic) resolve(ctx context.Context, partitions, offsets, otherwise strin
 		}
 		next[partition] = named[position][partition]
 	}
-	return next, e.check(next)
+	return &Progress{Next: next, TopicID: e.topicID}, e.check(next)
 }
 
 func (t topic) offsetsAt(ctx context.Context, moment string, zone *time.Location) (map[int32]int64, error) {

@@ -132,6 +132,9 @@ func (w *worker) consume(ctx context.Context) (err error) {
 	}
 }
 
+var errOtherTopic = errors.New("the topic is not the one that the job's offsets belong to: it was made anew, or is on another cluster; " +
+	"say where to start with ALTER ROUTINE LOAD and " + offsetsKey + " or " + defaultOffsetsKey)
+
 // survey checks that the table is still there, and asks Kafka what the topic holds.
 func (w *worker) survey(ctx context.Context) (extent, error) {
 	if _, err := w.Engine.TableByID(w.job.TableID); err != nil {
@@ -140,6 +143,9 @@ func (w *worker) survey(ctx context.Context) (extent, error) {
 	e, err := w.job.topic(w.client).extent(ctx)
 	if err != nil {
 		return extent{}, fromKafka(err)
+	}
+	if !w.committed.isOf(e.topicID) {
+		return extent{}, errOtherTopic
 	}
 	w.update(func() { w.entry.connected, w.entry.trouble, w.entry.ends = true, "", maps.Clone(e.ends) })
 	return e, nil
