@@ -252,14 +252,15 @@ func (n *newcomer) replace(d *edit) error {
 
 // fill puts the rowsets in their tablets, and records where they came from.
 func (n *newcomer) fill(d *edit) error {
-	o := origin{n.Table.Identity, n.def.Schema.Version, map[uint64]uint64{}, map[rowset.ID]rowsetOrigin{}}
+	o := origin{n.Table.Identity, n.def.Schema.Version, map[uint64]uint64{}, map[rowset.ID]rowset.ID{}, 0}
 	for i, r := range n.Table.Rowsets {
 		if n.rowsets[i] == nil {
 			continue
 		}
 		tb := d.mutable(n.tablets[r.Tablet])
 		d.insertRowset(tb, len(tb.views), rowset.View{Rowset: n.rowsets[i], Deletes: r.deletes}, tb.version()+1, r.Version)
-		o.Versions[tb.id], o.Rowsets[n.rowsets[i].Meta().ID] = r.Version, rowsetOrigin{r.meta.ID, r.deletes.Count()}
+		o.Versions[tb.id], o.Rowsets[n.rowsets[i].Meta().ID] = r.Version, r.meta.ID
+		o.Rows += r.meta.Rows() - r.deletes.Count()
 	}
 	for tablet, version := range o.Versions {
 		d.batch.PutVersion(tablet, version)

@@ -17,15 +17,12 @@ const originKind = "origin"
 
 // origin records how a table was imported, so that the next import can reuse its files and tell whether it has changed since.
 type origin struct {
-	Identity      string                     `json:"identity"`
-	SchemaVersion uint32                     `json:"schema_version"`
-	Versions      map[uint64]uint64          `json:"versions"` // By tablet.
-	Rowsets       map[rowset.ID]rowsetOrigin `json:"rowsets"`
-}
-
-type rowsetOrigin struct {
-	ID      rowset.ID `json:"id"` // At the source.
-	Deleted int64     `json:"deleted"`
+	Identity      string                  `json:"identity"`
+	SchemaVersion uint32                  `json:"schema_version"`
+	Versions      map[uint64]uint64       `json:"versions"` // By tablet.
+	Rowsets       map[rowset.ID]rowset.ID `json:"rowsets"`  // To their IDs at the source.
+	// Rows leaves out the deleted ones. It is what shows a DELETE, which makes no version, even after a compaction.
+	Rows int64 `json:"rows"`
 }
 
 // originOf returns the zero origin for a table that was not imported.
@@ -58,13 +55,14 @@ func (e *Engine) forgetOrigins(batch *meta.Batch) error {
 // check returns ErrDiverged unless the state is an import of the given table that has had no write or ALTER since.
 func (o *origin) check(s *state, identity string) error {
 	same := o.Identity == identity && o.SchemaVersion == s.def.Schema.Version
+	var rows int64
 	for _, tb := range s.tablets {
 		same = same && tb.version() == o.Versions[tb.id]
 		for _, v := range tb.views {
-			same = same && v.Deletes.Count() <= o.Rowsets[v.Rowset.Meta().ID].Deleted
+			rows += v.Rowset.Meta().Rows() - v.Deletes.Count()
 		}
 	}
-	if !same {
+	if !same || rows != o.Rows {
 		return fmt.Errorf("table %s.%s exists and %w; drop it, or ask to replace it", s.def.Database, s.def.Name, ErrDiverged)
 	}
 	return nil
@@ -76,7 +74,7 @@ func (o *origin) held(s *state) map[rowset.ID]rowset.ID {
 	for _, tb := range s.tablets {
 		for _, v := range tb.views {
 			if from, ok := o.Rowsets[v.Rowset.Meta().ID]; ok && v.Rowset.Meta().Files() != nil {
-				held[from.ID] = v.Rowset.Meta().ID
+				held[from] = v.Rowset.Meta().ID
 			}
 		}
 	}

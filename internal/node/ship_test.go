@@ -194,6 +194,9 @@ func TestCloneCatchesUp(t *testing.T) {
 		expectRefusal(t, n, clone, "not an unchanged copy")
 		expectCopied(t, n, clone+` PROPERTIES ("replace" = "true")`, "0 of 4")
 	}
+	n.Exec("DELETE FROM mirror.orders WHERE id = 3", "ADMIN COMPACT TABLE mirror.orders")
+	expectRefusal(t, n, clone, "not an unchanged copy")
+	n.Exec(clone+` PROPERTIES ("replace" = "true")`, "ADMIN COMPACT TABLE mirror.orders", clone)
 	n.Crash()
 	agree()
 
