@@ -27,6 +27,8 @@ type Pinned struct {
 	values         *variables.Values
 	query          *plan.Query
 	cleanups       []func()
+	// interrupt closes the Done that the query was bound with, which must outlast the statement that bound it.
+	interrupt context.CancelFunc
 }
 
 // ReadsOnly reports whether the statement is a query that sends its rows to the client.
@@ -47,6 +49,9 @@ func (p *Prepared) Pin(ctx context.Context, args []*expr.Expr) (pinned *Pinned, 
 			return err
 		}
 		x.limitQueryTime()
+		life, interrupt := context.WithCancel(context.Background())
+		defer context.AfterFunc(x.ctx, interrupt)()
+		x.env.Done, x.cleanups = life.Done(), append(x.cleanups, interrupt)
 		bound, err := plan.Bind(x.limited(q), x, &x.env)
 		if err != nil {
 			return err
@@ -55,7 +60,7 @@ func (p *Prepared) Pin(ctx context.Context, args []*expr.Expr) (pinned *Pinned, 
 		if err != nil {
 			return err
 		}
-		pinned = &Pinned{headerOf(bound), tablets, p.session.service, x.user, x.text, x.database, x.values, bound, x.cleanups}
+		pinned = &Pinned{headerOf(bound), tablets, p.session.service, x.user, x.text, x.database, x.values, bound, x.cleanups, interrupt}
 		x.cleanups = nil
 		return nil
 	})
@@ -119,6 +124,7 @@ func (p *Pinned) Run(ctx context.Context, part int, client Client, sink Sink) er
 			query.Root = onTablet(query.Root, p.Tablets[part])
 		}
 		x.limitQueryTime()
+		defer context.AfterFunc(x.ctx, p.interrupt)()
 		return x.send(&query)
 	})
 	return err

@@ -26,6 +26,7 @@ func TestStatements(t *testing.T) {
 	c.expect("SELECT k FROM t WHERE s = 'none'", "")
 	c.expect("SELECT NULL, [1, NULL], map('a', 1), map(NULL, 1), CAST(1.5 AS DECIMAL(5,2)), CAST(7 AS LARGEINT), CAST('2026-01-02' AS DATE)",
 		`(null) [1,null] [{"key":"a","value":1}] (null) 1.5 7 2026-01-02`)
+	c.expect("SELECT sleep(0.01)", "true")
 	c.expect("SET @x = 5", "0")
 	c.expect("SELECT @x", "5")
 	c.expect("SHOW TABLES", "t")
