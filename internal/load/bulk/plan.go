@@ -105,7 +105,8 @@ func specOf(clauses sql.LoadClauses, properties map[string]string, env expr.Env)
 	}
 	spec.Timeout = defaultTimeout
 	if seconds := property("timeout"); seconds != "" {
-		if spec.Timeout, err = time.ParseDuration(seconds + "s"); err != nil || spec.Timeout <= 0 {
+		hasUnit := strings.Trim(seconds, "0123456789.") != "" // 5m would be read as 5ms.
+		if spec.Timeout, err = time.ParseDuration(seconds + "s"); err != nil || hasUnit || spec.Timeout <= 0 {
 			return spec, fmt.Errorf("timeout must be a number of seconds, not %q", seconds)
 		}
 	}
