@@ -116,6 +116,17 @@ func TestBucket(t *testing.T) {
 	})
 }
 
+func TestAnAddressWithCredentialsIsRefusedUnseen(t *testing.T) {
+	for _, uri := range []string{"s3://key:hunter2@bucket/a", "s3a://key:hunter2/more@bucket/a"} {
+		if _, _, err := objstore.SplitURI(uri); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", uri, err)
+		}
+	}
+	if _, key, err := objstore.SplitURI("s3://bucket/a:b@c"); err != nil || key != "a:b@c" {
+		t.Errorf("got %q, %v", key, err)
+	}
+}
+
 func TestParseConfig(t *testing.T) {
 	c, others, err := objstore.ParseConfig(map[string]string{"AWS_ENDPOINT": "s3.example", "s3.access_key": "a", "AWS_SECRET_KEY": "b", "Format": "csv"})
 	if want := (objstore.Config{Endpoint: "https://s3.example", Region: "us-east-1", AccessKey: "a", SecretKey: "b"}); err != nil || c != want || others["format"] != "csv" {

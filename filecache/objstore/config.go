@@ -80,5 +80,8 @@ func SplitURI(uri string) (bucket, key string, err error) {
 	if bucket, key, _ = strings.Cut(rest, "/"); bucket == "" || !strings.EqualFold(scheme, "s3") && !strings.EqualFold(scheme, "s3a") {
 		return "", "", errors.New("the address must look like s3://bucket/path")
 	}
+	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") && strings.Contains(key, "@") { // A secret key may have a slash.
+		return "", "", errors.New("the address may not hold credentials: use s3.access_key and s3.secret_key")
+	}
 	return bucket, key, nil
 }

@@ -187,6 +187,7 @@ func TestBulkLoadOfLocalFilesKeepsTheirOrder(t *testing.T) {
 	n.Exec(`LOAD LABEL l (DATA INFILE("file://` + folder + `/?") INTO TABLE u FORMAT AS "csv_with_names" SET (v = v * 2))`)
 	n.ends("l", "FINISHED")
 	n.Expect("SELECT * FROM u", "1\t16\t3")
+	n.refuses(`LOAD LABEL x (DATA INFILE("0") INTO TABLE u) PROPERTIES ("timeout" = "5m")`, "number of seconds")
 	n.refuses(`LOAD LABEL x (DATA INFILE("file://`+t.TempDir()+`/a") INTO TABLE u)`, "user_files_secure_path")
 }
 
@@ -198,6 +199,10 @@ func TestS3FunctionAndOutfile(t *testing.T) {
 	const bucket = "s3://" + s3test.Bucket
 	days := from(bucket+"/in/**", `, "column_separator" = ",", "path_partition_keys" = "day"`)
 	n.Exec("INSERT INTO t SELECT * FROM " + days + " WHERE day > '3'")
+	n.Exec("CREATE TABLE named AS SELECT (SELECT 1 FROM " + from(bucket+"/in/day=0/0.csv", "") + " LIMIT 1)")
+	if shown := n.Query("SHOW CREATE TABLE named"); strings.Contains(shown, s3test.SecretKey) {
+		t.Error(shown)
+	}
 	n.Expect("SELECT count(*) FROM "+from(n.s3.Config.Endpoint+"/"+s3test.Bucket+"/in/day=[01]/0.csv", ""), "200")
 
 	// Rows that do not compress, so that the files span many blocks.

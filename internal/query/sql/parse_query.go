@@ -110,7 +110,11 @@ func (p *parser) selectItem() SelectItem {
 		x := p.expr()
 		name, ok := x.(*Name)
 		if !ok || !p.accept(". *") {
-			return SelectItem{Expr: x, Text: p.since(pos), Alias: p.alias()}
+			text := p.since(pos)
+			if p.lastProperties > pos { // The text names a column, which others may see.
+				text = Redact(text)
+			}
+			return SelectItem{Expr: x, Text: text, Alias: p.alias()}
 		}
 		star.Qualifier = name.Parts
 	}

@@ -48,6 +48,8 @@ func ParseColumns(text string) ([]Assignment, error) { return parse(text, (*pars
 // parser is a recursive-descent parser that never backs up. A method that meets
 // a fault panics with an *Error, which parse recovers.
 type parser struct {
+	lastProperties Pos // Where the latest list of properties starts.
+
 	text     string
 	tok      token // The next token.
 	lastEnd  int   // Where the token before it ended.
@@ -313,7 +315,7 @@ func (p *parser) databaseName() string {
 
 func (p *parser) string() string {
 	if p.tok.kind != stringToken {
-		p.expected("a string")
+		p.fail(p.tok.pos, "expected a string in quotes") // What is there may be a secret.
 	}
 	if !utf8.ValidString(p.tok.text) {
 		p.fail(p.tok.pos, "expected a string of UTF-8")
@@ -358,6 +360,7 @@ func (p *parser) constant() string {
 // properties parses ("key" = "value", ..).
 func (p *parser) properties() Properties {
 	properties := Properties{}
+	p.lastProperties = p.tok.pos
 	p.expect("(")
 	for !p.at(")") {
 		pos, key := p.tok.pos, p.word("a property")

@@ -115,6 +115,9 @@ func TestRedact(t *testing.T) {
 	for text, want := range map[string]string{
 		`SELECT 'plain'`:                        `SELECT 'plain'`,
 		`CREATE USER u IDENTIFIED BY 'hunter2'`: `CREATE USER u IDENTIFIED BY '***'`,
+		`CREATE USER u IDENTIFIED BY hunter2`:   `CREATE USER u IDENTIFIED BY '***'`,
+		`("password" = 1234, "tls" = true)`:     `('***' = '***', '***' = true)`,
+		`(url = "https://host/a?sig=hunter2")`:  `(url = '***')`,
 		`s3("s3.secret_key" = "cut short`:       `s3('***' = '***'`,
 	} {
 		if got := Redact(text); got != want {

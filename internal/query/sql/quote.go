@@ -1,6 +1,9 @@
 package sql
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var escaper = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\x00", `\0`)
 
@@ -47,25 +50,31 @@ func unquote(t token) string {
 	return b.String()
 }
 
-// Redact returns text with every string hidden if it might hold a password or a
-// key, so that it can be logged or shown. The text need not parse.
-func Redact(text string) string {
+// secretWords are the signs of a secret. Any URL may have one in it.
+var secretWords = []string{"identified", "password", "secret", "token", "_key", ".key", "jaas", "://", "endpoint"}
+
+func mayHoldSecret(text string) bool {
 	lower := strings.ToLower(text)
-	sensitive := false
-	for _, word := range [...]string{"identified", "password", "secret", "token", "_key", ".key", "jaas", `"url"`, "'url'"} {
-		sensitive = sensitive || strings.Contains(lower, word)
-	}
-	if !sensitive {
+	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// Redact returns text with every string hidden if it might hold a password or a key, so that
+// it can be logged or shown. So is a secret that lacks its quotes. The text need not parse.
+func Redact(text string) string {
+	if !mayHoldSecret(text) {
 		return text
 	}
 	var b strings.Builder
+	var name, link string // The two tokens before.
 	copied := 0
 	for t := scan(text, 0); t.kind != endToken; t = scan(text, t.end()) {
-		if t.kind == stringToken || t.kind == unclosedToken {
+		isValue := (link == "=" || strings.EqualFold(link, "BY")) && mayHoldSecret(name)
+		if t.kind == stringToken || t.kind == unclosedToken || isValue {
 			b.WriteString(text[copied:t.pos])
 			b.WriteString("'***'")
 			copied = t.end()
 		}
+		name, link = link, t.text
 	}
 	b.WriteString(text[copied:])
 	return b.String()
