@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// PersistedFile, in the data directory, holds the changes that were made through the API to outlast a restart.
+// PersistedFile is where, in the data directory, the changes go that were made through the API to outlast a restart.
 const PersistedFile = "be_custom.conf"
 
 var variable = regexp.MustCompile(`\$\{[^}]*\}`)

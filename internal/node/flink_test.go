@@ -78,7 +78,7 @@ func (f flinkSink) decide(operation string, txn any) {
 	f.t.Helper()
 	_, text := f.Request(http.MethodPut, "/api/test/_stream_load_2pc", "", "txn_operation", operation, "txn_id", fmt.Sprint(txn))
 	var reply map[string]string
-	if err := json.Unmarshal([]byte(text), &reply); err != nil || reply["status"] != "Success" && !(operation == "commit" && alreadyCommitted.MatchString(reply["msg"])) {
+	if err := json.Unmarshal([]byte(text), &reply); err != nil || reply["status"] != "Success" && (operation != "commit" || !alreadyCommitted.MatchString(reply["msg"])) {
 		f.t.Fatalf("%s %v: %s", operation, txn, text)
 	}
 }
