@@ -2,6 +2,7 @@ package segment
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/doric-db/doric/column"
 )
@@ -32,6 +33,21 @@ func (b bloom) locate(hash uint64) (offset, bits uint64) {
 func (b bloom) mayHold(hash uint64) bool {
 	offset, bits := b.locate(hash)
 	return binary.LittleEndian.Uint64(b[offset:])&bits == bits
+}
+
+// narrow removes from mask the hashes that b cannot hold. With no branch or store for each, their cache misses overlap.
+func (b bloom) narrow(mask column.Mask, hashes []uint64) {
+	for w, word := range mask {
+		var kept uint64
+		for rest := word; rest != 0; rest &= rest - 1 {
+			var keep uint64
+			if b.mayHold(hashes[w*64+bits.TrailingZeros64(rest)]) {
+				keep = rest & -rest
+			}
+			kept |= keep
+		}
+		mask[w] = kept
+	}
 }
 
 func (b bloom) mayHoldAny(values []column.Value, layout column.Layout) bool {

@@ -20,6 +20,7 @@ type Finder struct {
 	ends    []int // Key i is encoded[ends[i]:ends[i+1]].
 
 	cursor     Cursor
+	sifted     column.Mask
 	candidates []uint32
 	ints       []int64
 	found      []int32
@@ -94,27 +95,23 @@ func (f *Finder) blockOf(starts [][]byte, first, key int) int {
 
 // sift makes candidates of those of keys lo to hi-1 that are wanted and pass a chunk's key filter.
 func (f *Finder) sift(r *Reader, chunk, lo, hi int, wanted column.Mask) error {
-	f.candidates = f.candidates[:0]
-	for i := lo; i < hi; i++ {
-		if wanted == nil || wanted.Has(i) {
-			f.candidates = append(f.candidates, uint32(i))
+	// Whole words of the mask are taken, from base on, and the keys outside the range struck out.
+	base := lo &^ 63
+	if f.sifted = f.sifted.Fill(hi - base); wanted != nil {
+		f.sifted.And(wanted[base/64:])
+	}
+	f.sifted[0] &^= 1<<(lo-base) - 1
+	if stored := &r.chunks[chunk].keyFilter; stored.at.size > 0 && !f.sifted.Empty() {
+		filter, err := r.loadBloom(stored, &r.tenancy)
+		if err != nil {
+			return err
 		}
+		filter.narrow(f.sifted, f.hashes[base:hi])
 	}
-	stored := &r.chunks[chunk].keyFilter
-	if len(f.candidates) == 0 || stored.at.size == 0 {
-		return nil
+	f.candidates = f.sifted.AppendRows(f.candidates[:0])
+	for i := range f.candidates {
+		f.candidates[i] += uint32(base)
 	}
-	filter, err := r.loadBloom(stored, &r.tenancy)
-	if err != nil {
-		return err
-	}
-	kept := 0
-	for _, key := range f.candidates { // Storing always leaves no branch, so the cache misses overlap.
-		if f.candidates[kept] = key; filter.mayHold(f.hashes[key]) {
-			kept++
-		}
-	}
-	f.candidates = f.candidates[:kept]
 	return nil
 }
 
