@@ -107,6 +107,9 @@ func Unpack[T Lane](dst []T, src []byte, width int, base, scale T) {
 // Reinterpret returns the memory of s as a slice of another type. Neither may hold pointers.
 func Reinterpret[To, From any](s []From) []To {
 	from, to := int(unsafe.Sizeof(*new(From))), int(unsafe.Sizeof(*new(To)))
+	if cap(s)*from < to {
+		return nil // Not even a pointer to one To would be valid.
+	}
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*from/to)[:len(s)*from/to]
 }
 
