@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/compaction"
 	"github.com/doric-db/doric/rowset"
 )
@@ -58,14 +59,14 @@ func (c *compactor) candidatesLocked(tb *tablet) []compaction.Candidate {
 // plansLocked returns the merges that a tablet needs, the most pressing first. Some may not be allowed now.
 func (c *compactor) plansLocked(s *state, tb *tablet) (plans []plan) {
 	e, now := c.engine, c.engine.options.Now()
-	if p, ok := c.pickLocked(tb, now, false); ok {
+	if p, ok := c.pickLocked(s, tb, now, false); ok {
 		plans = append(plans, p)
 	}
 	if p, ok := c.cooldownLocked(s, tb, now); ok {
 		plans = append(plans, p)
 	}
 	if slices.ContainsFunc(tb.views, isRemote) {
-		if p, ok := c.pickLocked(tb, now, true); ok {
+		if p, ok := c.pickLocked(s, tb, now, true); ok {
 			plans = append(plans, p)
 		}
 	}
@@ -82,7 +83,7 @@ func (c *compactor) plansLocked(s *state, tb *tablet) (plans []plan) {
 }
 
 // pickLocked plans among the cooled rowsets or among the local ones, so that new rows neither cool early nor wait for S3.
-func (c *compactor) pickLocked(tb *tablet, now time.Time, cooled bool) (plan, bool) {
+func (c *compactor) pickLocked(s *state, tb *tablet, now time.Time, cooled bool) (plan, bool) {
 	e, candidates, quiet := c.engine, c.candidatesLocked(tb), now.Sub(tb.written)
 	for i, v := range tb.views {
 		candidates[i].Busy = candidates[i].Busy || isRemote(v) != cooled
@@ -90,7 +91,9 @@ func (c *compactor) pickLocked(tb *tablet, now time.Time, cooled bool) (plan, bo
 	picked, ok := compaction.Pick(candidates, compaction.Policy{
 		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), Idle: quiet > idleAfter,
 		// Rowsets may pile up only while that neither delays commits nor fills memory.
-		Hot: tb.streak >= hotStreak && quiet <= hotGap && len(tb.views) < e.slowRowsets()/2 && !e.inlineCrowded(),
+		// In a unique table it always does, since each commit searches every rowset.
+		Hot: s.def.Schema.Model != column.UniqueKeys && tb.streak >= hotStreak && quiet <= hotGap &&
+			len(tb.views) < e.slowRowsets()/2 && !e.inlineCrowded(),
 	})
 	p := planOver(tb, picked.First, picked.End, Cumulative)
 	if p.score = picked.Score; picked.Base {

@@ -141,16 +141,16 @@ func (d *Decoder) search(found []int32, s *ints, keys []int64) {
 	var all []int64
 	if len(keys)*randomCost[delta] > s.len() {
 		all = decoded[int64](d, s)
+	} else if s.encoding == delta {
+		d.searchDeltas(found, s, keys)
+		return
 	}
 	at := 0
 	for i, key := range keys {
 		var exact bool
-		switch {
-		case all != nil:
+		if all != nil {
 			at, exact = seek(all, at, key)
-		case s.encoding == delta:
-			at, exact = d.searchDeltas(s, key)
-		default:
+		} else {
 			at = sort.Search(s.len(), func(i int) bool { return d.at(s, i) >= key })
 			exact = at < s.len() && d.at(s, at) == key
 		}
@@ -172,19 +172,31 @@ func seek(values []int64, from int, key int64) (int, bool) {
 	return from, from < len(values) && values[from] == key
 }
 
-func (d *Decoder) searchDeltas(s *ints, key int64) (int, bool) {
-	anchor := 0
-	for left := s.table.len(); left > 1; left -= left / 2 {
-		if middle := anchor + left/2; d.at(s.table, middle) <= key {
-			anchor = middle
+// searchDeltas finds every key's anchor first, and touches its deltas, so that their cache misses overlap.
+func (d *Decoder) searchDeltas(found []int32, s *ints, keys []int64) {
+	anchors, deltas, next := decoded[int64](d, s.table), s.inner, 0
+	for i, key := range keys {
+		var exact bool
+		if next, exact = seek(anchors, next, key); exact {
+			next++
+		}
+		found[i] = int32(max(next, 1) - 1)
+	}
+	if deltas.width > 0 {
+		for _, anchor := range found[:len(keys)] {
+			d.touched += deltas.bits[int(anchor)*anchorStride/8*int(deltas.width)]
 		}
 	}
-	at, x := anchor*anchorStride, d.at(s.table, anchor)
-	for _, step := range d.deltasFrom(s, anchor)[1:] {
-		if x >= key {
-			break
+	for i, key := range keys {
+		at, x := int(found[i])*anchorStride, anchors[found[i]]
+		for _, step := range d.deltasFrom(s, int(found[i]))[1:] {
+			if x >= key {
+				break
+			}
+			at, x = at+1, x+step
 		}
-		at, x = at+1, x+step
+		if found[i] = -1; x == key {
+			found[i] = int32(at)
+		}
 	}
-	return at, x == key
 }
