@@ -23,7 +23,7 @@ import (
 type options struct {
 	dir, suites, engines, only, report, worker string
 	rows, seed                                 int
-	span                                       time.Duration
+	span, steady                               time.Duration
 	earlierPeers                               bool
 }
 
@@ -39,6 +39,7 @@ func main() {
 	flag.IntVar(&o.rows, "rows", 10_000_000, "rows in the main tables; the others scale with it")
 	flag.IntVar(&o.seed, "seed", 1, "seed of the generated data")
 	flag.DurationVar(&o.span, "span", 3*time.Second, "length of each test of a rate")
+	flag.DurationVar(&o.steady, "steady", 0, "have Doric go on with the small commits for this long, and show each tenth")
 	flag.BoolVar(&o.earlierPeers, "earlier-peers", false, "while tuning, take the peers' figures from their last run")
 	flag.StringVar(&o.worker, "worker", "", "internal: run ENGINE/SUITE in this process")
 	flag.Parse()

@@ -147,8 +147,8 @@ func (r *run) timeQueries(list []query) {
 	}
 }
 
-// rate has some clients each repeat a task for the span, records their total rate, and returns the count.
-func (r *run) rate(name string, clients int, newTask func(engines.Client) (func(i int) error, error)) int64 {
+// rate has some clients each repeat a task for a span, records their total rate, and returns the count.
+func (r *run) rate(name string, clients int, span time.Duration, newTask func(engines.Client) (func(i int) error, error)) int64 {
 	tasks := make([]func(int) error, clients)
 	for i := range tasks {
 		r.step(func() error {
@@ -162,7 +162,7 @@ func (r *run) rate(name string, clients int, newTask func(engines.Client) (func(
 	var done atomic.Int64
 	elapsed := r.step(func() error {
 		var group errgroup.Group
-		deadline := time.Now().Add(r.span)
+		deadline := time.Now().Add(span)
 		for _, task := range tasks {
 			group.Go(func() (err error) {
 				for err == nil && time.Now().Before(deadline) {

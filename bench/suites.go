@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"log"
 	"os"
 	"slices"
 	"strconv"
@@ -129,12 +130,20 @@ func smallCommits(r *run) {
 	for lines := range slices.Chunk(r.lines("events.csv", 500*pieceRows), pieceRows) {
 		pieces = append(pieces, []byte(strings.Join(lines, "\n")+"\n"))
 	}
-	var commits int64
-	for _, clients := range []int{1, 8} {
-		commits += r.rate("Commits of 100 rows", clients, func(c engines.Client) (func(int) error, error) {
-			insert, err := c.Inserter("events", pieces)
-			return func(i int) error { return insert(i % len(pieces)) }, err
-		})
+	commit := func(c engines.Client) (func(int) error, error) {
+		insert, err := c.Inserter("events", pieces)
+		return func(i int) error { return insert(i % len(pieces)) }, err
+	}
+	commits := r.rate("Commits of 100 rows", 1, r.span, commit) + r.rate("Commits of 100 rows", 8, r.span, commit)
+	if doric, ok := r.engine.(engines.Metered); ok && r.steady > 0 {
+		for tenth := range 10 {
+			commits += r.rate(fmt.Sprint("Commits of 100 rows, tenth ", tenth+1), 8, r.steady/10, commit)
+			r.step(func() error {
+				rowsets, err := doric.Metric("doris_be_all_rowsets_num")
+				log.Printf("%.0f commits a second, and then %.0f rowsets", r.measures[len(r.measures)-1].Value, rowsets)
+				return err
+			})
+		}
 	}
 	r.step(func() error {
 		rows, err := engines.QueryInt(r.client, "SELECT COUNT(*) FROM events")
@@ -158,7 +167,7 @@ func lookups(r *run) {
 		keys = append(keys, key)
 	}
 	for _, clients := range []int{1, 8} {
-		r.rate("Lookups of a 200-column row", clients, func(c engines.Client) (func(int) error, error) {
+		r.rate("Lookups of a 200-column row", clients, r.span, func(c engines.Client) (func(int) error, error) {
 			lookup, err := c.Lookup("wide")
 			return func(i int) error { return lookup(keys[i%len(keys)]) }, err
 		})

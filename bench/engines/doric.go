@@ -15,6 +15,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -139,18 +141,27 @@ func (d *doric) Compact(table string) error {
 	return err
 }
 
+func (d *doric) Metric(name string) (float64, error) {
+	response, err := d.http.Get("http://" + d.web + "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strconv.ParseFloat(value, 64)
+}
+
 // Size counts the whole data directory, once the replaced files are gone.
 func (d *doric) Size() (size int64, err error) {
 	for range 140 {
-		response, err := d.http.Get("http://" + d.web + "/metrics")
-		if err != nil {
+		if unused, err := d.Metric("doris_be_unused_rowsets_count"); err != nil {
 			return 0, err
-		}
-		metrics, err := io.ReadAll(response.Body)
-		if err := errors.Join(err, response.Body.Close()); err != nil {
-			return 0, err
-		}
-		if bytes.Contains(metrics, []byte("\ndoris_be_unused_rowsets_count 0\n")) {
+		} else if unused == 0 {
 			break
 		}
 		time.Sleep(500 * time.Millisecond)

@@ -45,6 +45,11 @@ type Engine interface {
 	Close() error
 }
 
+// Metered is an Engine with Prometheus metrics.
+type Metered interface {
+	Metric(name string) (float64, error)
+}
+
 // Client is one connection.
 type Client interface {
 	// Run runs a statement to its end, and drops any result.
