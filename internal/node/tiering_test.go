@@ -33,7 +33,9 @@ func TestTiering(t *testing.T) {
 	const create = `CREATE TABLE t (k INT, v INT) UNIQUE KEY(k) DISTRIBUTED BY HASH(k) BUCKETS 2 PROPERTIES ("storage_policy" = "p")`
 	refused(create, "unknown storage policy p")
 	refused(createPolicy, "unknown resource r")
-	refused(strings.Replace(createResource(s3), s3test.Bucket, "no-such-bucket", 1), "no-such-bucket")
+	s3.SetFault(s3test.Denied)
+	refused(createResource(s3), "AccessDenied")
+	s3.SetFault(nil)
 	refused(strings.Replace(createResource(s3), `"s3"`, `"hdfs"`, 1), "no other type")
 	n.Exec(createResource(s3), createPolicy, create, "INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4)")
 	refused(createResource(s3), "already exists")
