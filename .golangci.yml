@@ -34,7 +34,7 @@ linters:
     depguard:
       rules:
         storage:
-          files: ["!**/internal/**", "!**/cmd/**"]
+          files: ["!**/internal/**", "!**/cmd/**", "!**/bench/**"]
           deny:
             - pkg: github.com/doric-db/doric/internal
               desc: the storage engine stands without the daemon
