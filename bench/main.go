@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/doric-db/doric/bench/engines"
@@ -128,6 +129,7 @@ func (o *options) work() error {
 			return err
 		}
 	}
+	syscall.Sync() // Or this engine's syncs would wait for what earlier ones wrote and removed.
 	if r.engine, err = engines.Open(engine, store, o.programs()); err != nil {
 		return err
 	}

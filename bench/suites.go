@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/doric-db/doric/bench/engines"
@@ -97,6 +98,7 @@ func upsert(r *run) {
 	if r.engineName == engines.ClickHouse {
 		r.exec("SET final = 1")
 	}
+	syscall.Sync()
 	var total time.Duration
 	for batch := range r.batches() {
 		path := r.cached(fmt.Sprintf("orders_batches/batch=%d/data_0.csv", batch+1))
