@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -108,8 +110,15 @@ func BenchmarkCooledEvents(b *testing.B) {
 		}
 		b.ReportMetric(math.Exp(logs/float64(len(queries))), unit)
 	}
-	best := func(query string) float64 { return min(timed(query), timed(query), timed(query), timed(query)) }
-	mean("local-ms", best)
+	// The caches fill, and the collector gets over that, before any query is timed.
+	warm := func(unit string) {
+		for _, query := range slices.Repeat(queries, 2) {
+			n.Query(query)
+		}
+		runtime.GC()
+		mean(unit, func(query string) float64 { return min(timed(query), timed(query), timed(query), timed(query)) })
+	}
+	warm("local-ms")
 
 	n.Exec(createResource(s3), createPolicy, `ALTER TABLE events SET ("storage_policy" = "p")`)
 	for n.Metric("remote_rowsets_num") < 2 && n.Metric("compaction_failing_tablets") == 0 {
@@ -119,7 +128,7 @@ func BenchmarkCooledEvents(b *testing.B) {
 		time.Sleep(20 * time.Millisecond)
 		s3.ServeHTTP(w, r)
 	})
-	mean("warm-ms", best)
+	warm("warm-ms")
 	before := s3.Requests.Load()
 	mean("cold-ms", func(query string) float64 {
 		n.Crash() // The cache is never synced.
