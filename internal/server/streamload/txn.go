@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/doric-db/doric/engine"
+	"github.com/doric-db/doric/internal/server/httpd"
 )
 
 type decision struct {
@@ -53,14 +54,6 @@ func (s *Server) apply(r *http.Request, operation string) (id uint64, err error)
 	return id, err
 }
 
-// frontendReply is how Doris's frontend wraps its answers.
-type frontendReply struct {
-	Message string `json:"msg"`
-	Code    int    `json:"code"`
-	Data    string `json:"data"`
-	Count   int    `json:"count"`
-}
-
 func (s *Server) loadState(w http.ResponseWriter, r *http.Request) {
 	ref := engine.TxnRef{Database: r.PathValue("db"), Label: cmp.Or(r.URL.Query().Get("label"), r.Header.Get("label"))}
 	info, err := s.engine.Txn(ref)
@@ -68,8 +61,8 @@ func (s *Server) loadState(w http.ResponseWriter, r *http.Request) {
 		err = errors.New("the parameter label is needed")
 	}
 	if err != nil {
-		writeJSON(w, &frontendReply{Message: "Error", Code: 1, Data: err.Error()})
+		writeJSON(w, &httpd.Wrapped[string]{Message: "Error", Code: 1, Data: err.Error()})
 		return
 	}
-	writeJSON(w, &frontendReply{Message: "success", Data: string(info.State)})
+	writeJSON(w, &httpd.Wrapped[string]{Message: "success", Data: string(info.State)})
 }
