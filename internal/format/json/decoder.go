@@ -19,6 +19,8 @@ var (
 	errNoField   = errors.New("no key or path of the row matches a column")
 )
 
+const failed = column.JSONFailed
+
 // position says what a decoder's offset points at.
 type position uint8
 
@@ -31,7 +33,7 @@ const (
 type decoder struct {
 	text.Piece
 	reader  *reader
-	scanner scanner
+	scanner column.JSONScanner
 	objects []object // By node.
 
 	offset   int
@@ -88,14 +90,14 @@ func (d *decoder) Next() (*format.Batch, error) {
 		return nil, nil
 	}
 	if d.offset == 0 {
-		s.reset(d.Data)
+		s.Reset(d.Data)
 	}
 	for d.Begin(len(d.reader.fields)); d.offset < d.Size && !d.Full(); {
 		if d.reader.ByLine {
 			d.line()
 		} else if d.step(); d.offset == failed {
 			d.offset = d.Size
-			return nil, format.RowError{Origin: d.Origin(s.errAt), Err: s.err}
+			return nil, format.RowError{Origin: d.Origin(s.ErrAt), Err: s.Err}
 		}
 	}
 	b := d.Batch(d.reader.selected)
@@ -108,13 +110,13 @@ func (d *decoder) Next() (*format.Batch, error) {
 // line reads the next line as a document.
 func (d *decoder) line() {
 	s, start := &d.scanner, d.offset
-	s.data = d.Data[:d.Size]
-	if i := bytes.Index(s.data[start:], []byte(d.reader.LineEnd)); i >= 0 {
-		s.data = s.data[:start+i]
+	s.Data = d.Data[:d.Size]
+	if i := bytes.Index(s.Data[start:], []byte(d.reader.LineEnd)); i >= 0 {
+		s.Data = s.Data[:start+i]
 	}
-	d.offset = len(s.data) + len(d.reader.LineEnd)
-	at := s.space(start)
-	if at == len(s.data) {
+	d.offset = len(s.Data) + len(d.reader.LineEnd)
+	at := s.Space(start)
+	if at == len(s.Data) {
 		return
 	}
 	var problem error
@@ -126,11 +128,11 @@ func (d *decoder) line() {
 	default:
 		_, problem = d.row(d.rootAt)
 	}
-	if end != failed && s.space(end) != len(s.data) {
-		end = s.expected(s.space(end), "the end of the line")
+	if end != failed && s.Space(end) != len(s.Data) {
+		end = s.Expected(s.Space(end), "the end of the line")
 	}
 	if end == failed {
-		problem = s.err
+		problem = s.Err
 	}
 	d.endRow(start, end, problem)
 }
@@ -148,7 +150,7 @@ func (d *decoder) findRoot(at int) int {
 func (d *decoder) step() {
 	s, r := &d.scanner, d.reader
 	if d.position != beforeDocument {
-		at, closed := s.punctuation(d.offset, d.position == atArray, ']')
+		at, closed := s.Punctuation(d.offset, d.position == atArray, ']')
 		if d.offset, d.position = at, afterElement; !closed {
 			d.element(at, at)
 			return
@@ -160,17 +162,17 @@ func (d *decoder) step() {
 	}
 	start := d.offset
 	switch {
-	case s.has(start, r.LineEnd):
+	case s.Has(start, r.LineEnd):
 		d.offset += len(r.LineEnd)
 		return
-	case isSpace(s.data[start]):
+	case column.IsJSONSpace(s.Data[start]):
 		d.offset++
 		return
 	}
 	switch d.after = d.findRoot(start); {
 	case d.after == failed:
 		d.offset = failed
-	case r.StripArray && s.peek(d.rootAt) == '[':
+	case r.StripArray && s.Peek(d.rootAt) == '[':
 		d.offset, d.position = d.rootAt, atArray
 	default:
 		if d.element(start, d.rootAt); r.root != nil {
@@ -195,7 +197,7 @@ func (d *decoder) row(at int) (int, error) {
 	d.stamp++
 	d.found = 0
 	end := d.walk(at, d.reader.row, 0)
-	switch c := d.scanner.peek(at); {
+	switch c := d.scanner.Peek(at); {
 	case d.found > 0:
 		return end, nil
 	case c == '[' && !d.reader.StripArray:

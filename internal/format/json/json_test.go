@@ -109,7 +109,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatalf("%+v:\nwhole %q, %v\n  cut %q, %v", options, whole, wholeErr, cut, cutErr)
 			}
 		}
-		if strings.Contains(strings.ToLower(text), `\ud`) || strings.ContainsAny(text, "AB\ufeff") || strings.Contains(text, `\u004`) || len(text) > maxDepth {
+		if strings.Contains(strings.ToLower(text), `\ud`) || strings.ContainsAny(text, "AB\ufeff") || strings.Contains(text, `\u004`) || len(text) > column.MaxJSONDepth {
 			return
 		}
 		got, err := dump(strings.NewReader(text), Options{ByLine: true, Fields: ab})

@@ -1,9 +1,7 @@
 package json
 
 import (
-	"bytes"
 	"encoding/binary"
-	stdjson "encoding/json"
 	"strings"
 
 	"github.com/doric-db/doric/column"
@@ -54,18 +52,18 @@ type object struct {
 func (d *decoder) walk(at int, n *node, depth int) int {
 	s := &d.scanner
 	var end int
-	switch c := s.peek(at); {
-	case depth >= maxDepth:
-		return s.fail(at, errTooDeep)
+	switch c := s.Peek(at); {
+	case depth >= column.MaxJSONDepth:
+		return s.Fail(at, column.ErrJSONTooDeep)
 	case c == '{' && (n.keys != nil || n == d.reader.row):
 		end = d.walkObject(at, n, depth)
-		s.spaced = true // Perhaps: remembered text is not looked at.
+		s.Spaced = true // Perhaps: remembered text is not looked at.
 	case c == '[' && n.items != nil:
 		end = d.walkArray(at, n, depth)
-		s.spaced = true
+		s.Spaced = true
 	default:
-		s.spaced, s.escaped = false, false
-		end = s.skip(at, depth)
+		s.Spaced, s.Escaped = false, false
+		end = s.Skip(at, depth)
 	}
 	if end != failed {
 		for _, field := range n.fields {
@@ -78,13 +76,13 @@ func (d *decoder) walk(at int, n *node, depth int) int {
 func (d *decoder) walkArray(at int, n *node, depth int) int {
 	for i := 0; at != failed; i++ {
 		var closed bool
-		if at, closed = d.scanner.punctuation(at, i == 0, ']'); closed {
+		if at, closed = d.scanner.Punctuation(at, i == 0, ']'); closed {
 			break
 		}
 		if item := n.items[i]; item != nil {
 			at = d.walk(at, item, depth+1)
 		} else {
-			at = d.scanner.skip(at, depth+1)
+			at = d.scanner.Skip(at, depth+1)
 		}
 	}
 	return at
@@ -95,13 +93,13 @@ func (d *decoder) walkObject(at int, n *node, depth int) int {
 	for last := &o.start; at != failed; {
 		last, at = d.plainMembers(last, at)
 		m := last.next
-		if m != nil && s.has(at, m.text) {
-			at = s.space(at + len(m.text))
+		if m != nil && s.Has(at, m.text) {
+			at = s.Space(at + len(m.text))
 		} else if m, at = d.findMember(at, n, last == &o.start); m == nil {
 			break
 		}
 		if last.next, last = m, m; m.node == nil || m.loose && d.stored[m.node.fields[0]] == d.stamp {
-			at = s.skip(at, depth+1)
+			at = s.Skip(at, depth+1)
 		} else {
 			at = d.walk(at, m.node, depth+1)
 		}
@@ -116,7 +114,7 @@ func (d *decoder) plainMembers(last *member, at int) (*member, int) {
 	// Words are read past the end of the line, and the value's own end is checked instead.
 	data := d.Data[:d.Size]
 	for m := last.next; m != nil && m.field >= 0 && at+len(m.text)+memberWindow <= len(data); last, m = m, m.next {
-		if !m.starts((*[memberWindow]byte)(data[at:])) || len(m.text) > memberWindow && !s.has(at, m.text) || d.stored[m.field] == d.stamp {
+		if !m.starts((*[memberWindow]byte)(data[at:])) || len(m.text) > memberWindow && !s.Has(at, m.text) || d.stored[m.field] == d.stamp {
 			break
 		}
 		start := at + len(m.text)
@@ -124,19 +122,19 @@ func (d *decoder) plainMembers(last *member, at int) (*member, int) {
 		var end, next int
 		switch c := value[0]; {
 		case c == '"':
-			start, end = start+1, nextBit(s.stops, start+1)
-			if next = end + 1; s.peek(end) != '"' {
+			start, end = start+1, s.StringStop(start+1)
+			if next = end + 1; s.Peek(end) != '"' {
 				return last, at
 			}
 		case c-'1' <= 8:
-			if end = nextBit(s.nonDigits, start); s.peek(end) != ',' {
-				end = s.number(start)
+			if end = s.DigitsEnd(start); s.Peek(end) != ',' {
+				end = s.Number(start)
 			}
 			next = end
 		case c == '0', c == '-':
-			end = s.number(start)
+			end = s.Number(start)
 			next = end
-		case string(value[:4]) == "null" && start+4 <= len(s.data):
+		case string(value[:4]) == "null" && start+4 <= len(s.Data):
 			d.SetNull(m.field)
 			end, next = start, start+4
 		case string(value[:4]) == "true":
@@ -146,7 +144,7 @@ func (d *decoder) plainMembers(last *member, at int) (*member, int) {
 		default:
 			return last, at
 		}
-		if uint(next) > uint(len(s.data)) {
+		if uint(next) > uint(len(s.Data)) {
 			break
 		}
 		d.Cells[m.field*d.Stride+d.Rows] = column.Span{Start: uint32(start), End: uint32(end)}
@@ -159,19 +157,19 @@ func (d *decoder) plainMembers(last *member, at int) (*member, int) {
 // findMember passes the text before the next value. It returns nil at the object's end or on failure.
 func (d *decoder) findMember(start int, n *node, first bool) (*member, int) {
 	s, o := &d.scanner, &d.objects[n.id]
-	at, closed := s.punctuation(start, first, '}')
+	at, closed := s.Punctuation(start, first, '}')
 	if closed {
 		return nil, at
 	}
-	written, at := s.key(at)
+	written, at := s.Key(at)
 	if at == failed {
 		return nil, failed
 	}
-	if m := o.members[string(s.data[start:at])]; m != nil {
+	if m := o.members[string(s.Data[start:at])]; m != nil {
 		return m, at
 	}
 	key := string(column.AppendUnescaped(nil, written))
-	m := newMember(s.data[start:at])
+	m := newMember(s.Data[start:at])
 	if m.node = n.keys[key]; m.node == nil {
 		m.node = n.folded[strings.ToLower(key)]
 		m.loose = m.node != nil
@@ -202,20 +200,18 @@ func (d *decoder) store(field, start, end int) {
 		d.stored[field] = d.stamp
 		d.found++
 	}
-	switch c, text := s.data[start], d.reader.isText(field); {
+	switch c, text := s.Data[start], d.reader.isText(field); {
 	case c == 'n':
 		d.SetNull(field)
 		return
-	case c == '"' && text && s.escaped:
-		value := s.data[start+1 : end-1]
+	case c == '"' && text && s.Escaped:
+		value := s.Data[start+1 : end-1]
 		start, d.Data = len(d.Data), column.AppendUnescaped(d.Data, value)
 		end = len(d.Data)
 	case c == '"' && text:
 		start, end = start+1, end-1
-	case (c == '{' || c == '[') && s.spaced:
-		buffer := bytes.NewBuffer(d.Data)
-		_ = stdjson.Compact(buffer, s.data[start:end]) // It has been checked.
-		start, d.Data = len(d.Data), buffer.Bytes()
+	case (c == '{' || c == '[') && s.Spaced:
+		start, d.Data = len(d.Data), column.AppendCompactJSON(d.Data, s.Data[start:end])
 		end = len(d.Data)
 	}
 	d.Cells[field*d.Stride+d.Rows] = column.Span{Start: uint32(start), End: uint32(end)}
