@@ -139,6 +139,18 @@ func (p *projection) Read(col int, rows []uint32) (*column.Vector, error) {
 	return p.read(col, rows, nil)
 }
 
+// ReadPart implements column.PartReader.
+func (p *projection) ReadPart(col int, path []int, rows []uint32) (*column.Vector, error) {
+	if b, err := p.bind(col); err == nil && b.kind == asStored {
+		return column.ReadPart(p.stored, col, path, rows)
+	}
+	v, err := p.Read(col, rows)
+	if err != nil {
+		return nil, err
+	}
+	return v.Part(path), nil
+}
+
 // read fails on a value that does not convert only if its row is live and, given needed, in that too.
 func (p *projection) read(col int, rows []uint32, needed column.Mask) (*column.Vector, error) {
 	b, err := p.bind(col)

@@ -125,7 +125,7 @@ func (c *Cursor) filterDecoded(cc *columnCursor, p *column.Predicate, mask colum
 		c.picked = mask.AppendRows(c.picked[:0])
 		rows = c.picked
 	}
-	v, err := c.readStream(cc, &cc.index.root, rows)
+	v, err := c.readStream(cc, &cc.index.root, rows, false)
 	if err != nil {
 		return err
 	}

@@ -14,10 +14,35 @@ func (c *Cursor) Read(col int, rows []uint32) (*column.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.readStream(cc, &cc.index.root, rows)
+	return c.readStream(cc, &cc.index.root, rows, false)
 }
 
-func (c *Cursor) readStream(cc *columnCursor, s *stream, rows []uint32) (*column.Vector, error) {
+// ReadPart implements column.PartReader. It touches no page of the other fields, nor of
+// the structs on the way, since the fields of a NULL struct are NULL themselves.
+func (c *Cursor) ReadPart(col int, path []int, rows []uint32) (*column.Vector, error) {
+	cc, err := c.column(col)
+	if err != nil {
+		return nil, err
+	}
+	s := &cc.index.root
+	for _, field := range path {
+		s = &s.children[field]
+		if err := c.checkPart(s, c.rows); err != nil {
+			return nil, err
+		}
+	}
+	return c.readStream(cc, s, rows, true)
+}
+
+// checkPart checks that a part of a nested column has as many rows in the present block as its parent says.
+func (c *Cursor) checkPart(s *stream, rows int) error {
+	if at := &s.pages[s.blockPage(c.block)]; int(at.rows) != rows {
+		return c.reader.corruptAt(at.at.offset, "%d parts of nested values, want %d", at.rows, rows)
+	}
+	return nil
+}
+
+func (c *Cursor) readStream(cc *columnCursor, s *stream, rows []uint32, codedParts bool) (*column.Vector, error) {
 	sc, stored := cc.cursorOf(s), &s.pages[s.blockPage(c.block)]
 	if len(rows) == int(stored.rows) {
 		rows = nil
@@ -52,7 +77,7 @@ func (c *Cursor) readStream(cc *columnCursor, s *stream, rows []uint32) (*column
 	case encoding.CodeForm:
 		return v, c.resolveCodes(s, sc, scan)
 	case encoding.ListForm, encoding.StructForm:
-		return c.readParts(cc, s, page, rows)
+		return c.readParts(cc, s, page, rows, codedParts)
 	default:
 		return v, nil
 	}
@@ -82,7 +107,7 @@ func (p *nestedParts) forget() {
 }
 
 // readParts completes the list or struct that has been read into its stream's vector.
-func (c *Cursor) readParts(cc *columnCursor, s *stream, page *encoding.Page, rows []uint32) (*column.Vector, error) {
+func (c *Cursor) readParts(cc *columnCursor, s *stream, page *encoding.Page, rows []uint32, coded bool) (*column.Vector, error) {
 	sc := cc.cursorOf(s)
 	if sc.parts == nil {
 		sc.parts = &nestedParts{elements: []uint32{}}
@@ -98,14 +123,17 @@ func (c *Cursor) readParts(cc *columnCursor, s *stream, page *encoding.Page, row
 	parts.whole = column.Vector{Type: v.Type, Nulls: v.Nulls, Spans: v.Spans, Children: parts.whole.Children[:0]}
 	for i := range s.children {
 		child := &s.children[i]
-		if at := &child.pages[child.blockPage(c.block)]; int(at.rows) != partRows {
-			return nil, c.reader.corruptAt(at.at.offset, "%d parts of nested values, want %d", at.rows, partRows)
+		if err := c.checkPart(child, partRows); err != nil {
+			return nil, err
 		}
-		part, err := c.readStream(cc, child, rows)
+		part, err := c.readStream(cc, child, rows, coded)
 		if err != nil {
 			return nil, err
 		}
-		parts.whole.Children = append(parts.whole.Children, part.Uncoded(&parts.uncoded[i]))
+		if !coded {
+			part = part.Uncoded(&parts.uncoded[i])
+		}
+		parts.whole.Children = append(parts.whole.Children, part)
 	}
 	return &parts.whole, nil
 }

@@ -2,6 +2,8 @@
 package rowsettest
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,12 +156,39 @@ func visit(block column.Block, scan rowset.Scan, f func(column.Block, []*column.
 		return nil
 	}
 	for col := range columns {
-		if columns[col], err = block.Read(col, rows); err != nil {
+		if columns[col], err = readByParts(block, col, rows); err != nil {
 			return err
 		}
 	}
 	f(block, columns, rows)
 	return nil
+}
+
+// readByParts reads a column, and checks that each part of it that can be read alone is the same then.
+func readByParts(block column.Block, col int, rows []uint32) (*column.Vector, error) {
+	whole, err := block.Read(col, rows)
+	if err != nil || !whole.Type.Kind.IsNested() {
+		return whole, err
+	}
+	whole = whole.Clone()
+	for paths := [][]int{nil}; len(paths) > 0; paths = paths[1:] {
+		path, want := paths[0], whole.Part(paths[0])
+		part, err := column.ReadPart(block, col, path, rows)
+		if err != nil {
+			return nil, err
+		}
+		for row := range rows {
+			if column.Compare(part, row, want, row) != 0 {
+				return nil, fmt.Errorf("part %v of column %d differs in row %d when read alone", path, col, rows[row])
+			}
+		}
+		if want.Type.Kind == column.Struct {
+			for field := range want.Children {
+				paths = append(paths, append(slices.Clone(path), field))
+			}
+		}
+	}
+	return whole, nil
 }
 
 // Rows prints the rows that match the hints, in stored order.
