@@ -43,6 +43,26 @@ type Block interface {
 	Read(column int, rows []uint32) (*Vector, error)
 }
 
+// PartReader is a Block that can read some of a nested column without the rest.
+type PartReader interface {
+	// ReadPart is Read for the field that path leads to through structs, or for the whole column
+	// if path is empty. Text may be coded at any depth of the result, where Read codes only the top.
+	// The result is valid until the column is next filtered, or read at other rows.
+	ReadPart(column int, path []int, rows []uint32) (*Vector, error)
+}
+
+// ReadPart reads a part of any block, by reading the whole column if it must.
+func ReadPart(b Block, column int, path []int, rows []uint32) (*Vector, error) {
+	if parts, can := b.(PartReader); can {
+		return parts.ReadPart(column, path, rows)
+	}
+	v, err := b.Read(column, rows)
+	if err != nil {
+		return nil, err
+	}
+	return v.Part(path), nil
+}
+
 // BatchBlock presents rows that are already decoded as a Block.
 type BatchBlock struct {
 	Batch    *Batch

@@ -141,6 +141,14 @@ func (v *Vector) Bytes(i int) []byte {
 	return v.Data[s.Start:s.End]
 }
 
+// Part returns the field that path leads to through structs.
+func (v *Vector) Part(path []int) *Vector {
+	for _, field := range path {
+		v = v.Children[field]
+	}
+	return v
+}
+
 // SetNull makes the existing row i NULL.
 func (v *Vector) SetNull(i int) {
 	v.padNulls(v.Len())
