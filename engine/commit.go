@@ -75,7 +75,8 @@ type arrival struct {
 	// write makes the rowset if the transaction has not done so.
 	write func(*rowset.Writer) error
 	rowset.View
-	losers []rowset.Deletes
+	// For each of the tablet's views: the rows that lose, and those together with its earlier deletes.
+	losers, deleted []rowset.Deletes
 }
 
 const (
@@ -116,7 +117,7 @@ func (d *edit) apply(requests []*request) error {
 	for _, a := range arrivals {
 		tb := d.mutable(a.tablet.id)
 		for view, rows := range a.losers {
-			d.deleteRows(tb, view, rows)
+			d.setDeletes(tb, view, rows, a.deleted[view])
 		}
 		d.appendRowset(tb, a.View)
 	}
@@ -193,6 +194,9 @@ func (d *edit) resolve(arrivals []arrival, options rowset.WriteOptions, workers 
 		}
 		if err == nil && schema.Model == column.UniqueKeys {
 			a.Deletes, a.losers, err = rowset.Resolve(d.table.ctx, schema, a.View, a.tablet.views)
+			for view, rows := range a.losers {
+				a.deleted = append(a.deleted, a.tablet.views[view].Deletes.Union(rows))
+			}
 		}
 		if err != nil && !errors.Is(err, rowset.ErrAbsentKey) {
 			return fmt.Errorf("tablet %d: %w", a.tablet.id, err)

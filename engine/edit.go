@@ -138,12 +138,16 @@ func (d *edit) place(tb *tablet, at int, v rowset.View, s span) {
 
 // deleteRows adds to the deleted rows of one of a tablet's rowsets.
 func (d *edit) deleteRows(tb *tablet, at int, rows rowset.Deletes) {
-	if len(rows) == 0 {
+	d.setDeletes(tb, at, rows, tb.views[at].Deletes.Union(rows))
+}
+
+// setDeletes is deleteRows for a caller that has joined the added rows with the earlier ones already.
+func (d *edit) setDeletes(tb *tablet, at int, added, all rowset.Deletes) {
+	if len(added) == 0 {
 		return
 	}
 	v, s := &tb.views[at], &tb.spans[at]
-	v.Deletes = v.Deletes.Union(rows)
-	s.slots = d.batch.AddDeletes(v.Rowset.Meta().ID, s.slots, rows, v.Deletes)
+	v.Deletes, s.slots = all, d.batch.AddDeletes(v.Rowset.Meta().ID, s.slots, added, all)
 }
 
 func (d *edit) retire(tb *tablet, first, end int) {

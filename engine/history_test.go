@@ -59,7 +59,7 @@ func newHistory(t *testing.T, seed int) *history {
 	rng := rand.New(rand.NewPCG(uint64(seed), 1))
 	h := &history{rng: rng, labels: map[string]TxnState{}}
 	h.node = newNode(t, Options{
-		Manual: true, InlineBytes: []int{-1, 600, 0}[rng.IntN(3)], SegmentRows: []int{8, 0}[rng.IntN(2)], BlockRows: 4,
+		Manual: true, InlineBytes: []int{-1, 30, 600, 0}[rng.IntN(4)], SegmentRows: []int{8, 0}[rng.IntN(2)], BlockRows: 4,
 		LoadMemory: budget.New("loads", []int64{1, 1 << 30, 1 << 30}[rng.IntN(3)]),
 	})
 	kind := seed % 4

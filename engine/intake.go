@@ -212,6 +212,7 @@ func (x *Txn) finish(ctx context.Context) error {
 		return context.Cause(x.ctx)
 	}
 	e, tablets := x.table.engine, slices.Sorted(maps.Keys(writers))
+	x.inlineWhole(writers)
 	// Twice the cores, since each spends part of its time in syncs.
 	err := e.each(len(tablets), min(2*cores(), maxOpenWrites), func(i int) error {
 		w := writers[tablets[i]]
@@ -221,6 +222,27 @@ func (x *Txn) finish(ctx context.Context) error {
 		x.cancel(err)
 	}
 	return context.Cause(x.ctx)
+}
+
+// wholeInline is how many times the usual size a whole load may be and still go into its commit,
+// where one sync takes the place of three in a row: the files', their directory's and the commit's.
+const wholeInline = 16
+
+// inlineWhole lets each writer make an inline rowset if together they are small enough.
+func (x *Txn) inlineWhole(writers map[uint64]*rowset.Writer) {
+	if x.options.RowStore { // Only files hold its records.
+		return
+	}
+	limit, total := wholeInline*x.table.engine.inlineLimit(), int64(0)
+	for _, w := range writers {
+		bytes, all := w.Unwritten()
+		if total += bytes; !all || total > limit {
+			return
+		}
+	}
+	for _, w := range writers {
+		w.AllowInline(limit)
+	}
 }
 
 // seal finishes a tablet's writer and keeps its rowset, unless the transaction has been aborted meanwhile.

@@ -183,14 +183,18 @@ const maxInlineBytes = 64 << 20
 // inlineCrowded reports whether inline rowsets should move to files, to leave room for new ones.
 func (e *Engine) inlineCrowded() bool { return e.inlineBytes.Load() > maxInlineBytes/2 }
 
+// inlineLimit returns the size up to which a new rowset is inline.
+func (e *Engine) inlineLimit() int64 {
+	if e.inlineBytes.Load() >= maxInlineBytes {
+		return 0
+	}
+	return int64(max(e.options.InlineBytes, 0))
+}
+
 // writeOptions says how to write a rowset of a table.
 func (e *Engine) writeOptions(def *catalog.Table) rowset.WriteOptions {
-	o := rowset.WriteOptions{
-		Schema: def.Schema, Zstd: def.Settings.Zstd, RowStore: def.Settings.RowStore,
+	return rowset.WriteOptions{
+		Schema: def.Schema, Zstd: def.Settings.Zstd, RowStore: def.Settings.RowStore, InlineBytes: e.inlineLimit(),
 		SegmentRows: e.options.SegmentRows, SegmentBytes: e.options.WriteBufferBytes(), BlockRows: e.options.BlockRows,
 	}
-	if e.inlineBytes.Load() < maxInlineBytes {
-		o.InlineBytes = int64(max(e.options.InlineBytes, 0))
-	}
-	return o
 }

@@ -309,3 +309,18 @@ func TestPartitionsOfALoad(t *testing.T) {
 	}
 	n.wantTidy()
 }
+
+func TestLoadOfModestSizeIsInlineAsAWhole(t *testing.T) {
+	n := newNode(t, Options{Manual: true, InlineBytes: 1000})
+	table := n.create(pairs("t", column.DuplicateKeys, 2))
+	must(t, load(table, TxnOptions{}, keys(0, 800, 1)))
+	if s := n.Stats(); s.InlineRowsets != 2 || s.Segments != 0 {
+		t.Fatalf("12 kB in two shares: %d inline rowsets and %d files", s.InlineRowsets, s.Segments)
+	}
+	must(t, load(table, TxnOptions{}, keys(800, 2000, 2)))
+	if s := n.Stats(); s.InlineRowsets != 2 || s.Segments != 2 {
+		t.Fatalf("19 kB more: %d inline rowsets and %d files", s.InlineRowsets, s.Segments)
+	}
+	n.crash()
+	wantRows(t, n.table("t"), keys(0, 800, 1), keys(800, 2000, 2))
+}

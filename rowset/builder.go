@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/segment"
 )
 
@@ -39,6 +40,7 @@ type builder struct {
 	WriteOptions
 	store  *Store
 	stored []column.Column
+	load   bool // The rows are new, so if they are few a merge will soon encode them again.
 
 	mu     sync.Mutex
 	meta   Meta
@@ -93,7 +95,7 @@ func (b *builder) write(f *flusher, n int, batch *column.Batch, order []uint32, 
 	}()
 	encode := func(out io.Writer) error {
 		f.writer.Reset(out, columns, segment.WriterOptions{
-			Keys: b.Schema.Keys, Unique: b.Schema.Model == column.UniqueKeys, Zstd: b.Zstd, BlockRows: b.BlockRows,
+			Keys: b.Schema.Keys, Unique: b.Schema.Model == column.UniqueKeys, Zstd: b.Zstd, Light: b.load && inline, BlockRows: b.BlockRows,
 		})
 		if err := f.writer.Write(batch, order); err != nil {
 			return err
@@ -140,7 +142,7 @@ func (s *Store) writeFile(id ID, n int, encode func(io.Writer) error) error {
 // markers returns the places in order of the rows whose delete sign is set.
 func (b *builder) markers(batch *column.Batch, order []uint32) (places []uint32) {
 	signs := deleteSigns(b.Schema, batch)
-	if signs == nil {
+	if least, greatest := simd.MinMaxInts(signs); len(signs) == 0 || least == 0 && greatest == 0 {
 		return nil
 	}
 	for i, row := range order {

@@ -12,6 +12,8 @@ import (
 const (
 	trialRows          = 4 * column.BlockRows
 	maxDistinctPercent = 90
+	// A smaller memtable with at least minTrialRows rows says whether interning pays in the next small one.
+	minTrialRows = 64
 )
 
 // memtable holds the rows of one segment in the order that they came. Text is
@@ -20,6 +22,7 @@ type memtable struct {
 	columns   []column.Column
 	batch     *column.Batch
 	interners []*column.Interner // Nil for a column that is held as it is.
+	deferred  []bool             // The column is held as it is until it has trialRows rows.
 }
 
 func newMemtable(columns []column.Column) *memtable {
@@ -27,6 +30,7 @@ func newMemtable(columns []column.Column) *memtable {
 		columns:   columns,
 		batch:     column.NewBatch(typesAt(columns, firstPositions(len(columns)))),
 		interners: make([]*column.Interner, len(columns)),
+		deferred:  make([]bool, len(columns)),
 	}
 	for i, c := range columns {
 		if c.Type.Layout() == column.BytesLayout {
@@ -46,12 +50,16 @@ func pooledMemtable(pool *sync.Pool, columns []column.Column) *memtable {
 
 // reset empties m, and keeps its buffers and what it has learnt about interning.
 func (m *memtable) reset() {
-	m.batch.Reset()
-	for _, in := range m.interners {
-		if in != nil {
-			in.Reset()
+	for col, in := range m.interners {
+		if in == nil {
+			continue
 		}
+		if v := m.batch.Columns[col]; v.Len() >= minTrialRows && v.Len() < trialRows && in.Len()*3 > v.Len() {
+			m.deferred[col] = true
+		}
+		in.Reset()
 	}
+	m.batch.Reset()
 }
 
 // append copies the listed rows of a batch, or all if rows is nil.
@@ -68,7 +76,11 @@ func (m *memtable) appendColumn(col int, src *column.Vector, rows []uint32) {
 	if rows == nil {
 		n = src.Len()
 	}
-	if in == nil {
+	if m.deferred[col] && before+n >= trialRows {
+		v.Codes = in.AppendCodes(v.Codes[:0], v, nil)
+		v.Spans, v.Data, m.deferred[col] = nil, nil, false
+	}
+	if in == nil || m.deferred[col] {
 		reserve(v, n)
 		if rows == nil {
 			v.AppendRange(src, 0, n)

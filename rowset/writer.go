@@ -50,7 +50,7 @@ type run struct {
 // budget and calls Spill.
 func (s *Store) NewWriter(o WriteOptions, memory *budget.Budget) *Writer {
 	w := &Writer{builder: s.newBuilder(o), memory: memory}
-	w.idle.L = &w.mu
+	w.idle.L, w.builder.load = &w.mu, true
 	return w
 }
 
@@ -215,15 +215,36 @@ func widenSums(batch *column.Batch, stored []column.Column) (*column.Batch, erro
 	return wide, nil
 }
 
+// Unwritten returns the bytes in memory of the writer's rows, and whether they are all still there.
+func (w *Writer) Unwritten() (bytes int64, all bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.unwrittenLocked()
+}
+
+func (w *Writer) unwrittenLocked() (bytes int64, all bool) {
+	if w.active == nil || len(w.builder.ranges) > 0 {
+		return 0, false
+	}
+	return usedBytes(w.active.batch.Columns), true
+}
+
+// AllowInline replaces the writer's InlineBytes.
+func (w *Writer) AllowInline(bytes int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.builder.InlineBytes = bytes
+}
+
 // Finish writes what is left and returns the rowset, whose files are durable. It
 // has no segment if no row was appended. On failure the writer is aborted.
 func (w *Writer) Finish() (Rowset, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	b := w.builder
-	inline := w.active != nil && len(b.ranges) == 0 && usedBytes(w.active.batch.Columns) <= b.InlineBytes
+	bytes, all := w.unwrittenLocked()
 	w.sealLocked()
-	_ = w.flushLocked(inline) // closeLocked reports it, or a failure of another goroutine's flush.
+	_ = w.flushLocked(all && bytes <= b.InlineBytes) // closeLocked reports it, or a failure of another goroutine's flush.
 	err := w.closeLocked()
 	if errors.Is(err, errWriterClosed) {
 		return nil, err

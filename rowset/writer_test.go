@@ -57,6 +57,28 @@ func TestSendersShareAWriter(t *testing.T) {
 	}
 }
 
+// A small segment of distinct texts puts off interning in the next, which then grows large enough to start it.
+func TestInterningStartsLate(t *testing.T) {
+	tablet := newTablet(t, rowsettest.Schema(column.DuplicateKeys, 1, bigint, text))
+	w := tablet.Store.NewWriter(tablet.WriteOptions, budget.New("loads", 1<<30))
+	var want []string
+	for k := range 50_000 {
+		want = append(want, fmt.Sprintf("%d|%s", k, []string{"NULL", fmt.Sprint(k % 999), ""}[min(k%9, 1)+k%7/6]))
+	}
+	all := tablet.Parse(tablet.Schema, want...)
+	for _, ends := range [][2]int{{0, 500}, {500, 9000}, {9000, 45_000}, {45_000, 50_000}} {
+		_, err := w.Append(all.Slice(ends[0], ends[1]), nil)
+		if tablet.Check(err); ends[0] == 0 {
+			w.Seal()
+			tablet.Check(w.Flush())
+		}
+	}
+	r, err := w.Finish()
+	tablet.Check(err)
+	tablet.Add(r)
+	sameRows(t, tablet.Rows(), want...)
+}
+
 func TestSmallRowsetIsInline(t *testing.T) {
 	tablet := newTablet(t, rowsettest.Schema(column.DuplicateKeys, 1, bigint))
 	tablet.InlineBytes = 16

@@ -71,18 +71,20 @@ func (f *Finder) Find(hits []Hit, r *Reader, wanted column.Mask) ([]Hit, error) 
 	}
 	f.cursor.Bind(r, r.ids[:r.keys])
 	defer f.cursor.Bind(nil, nil)
-	for lo < hi {
+	// Where most keys are there, as in the bulk of a table that is being updated, the filter costs more than it saves.
+	for filtered := true; lo < hi; {
 		chunk, end := r.chunkOf(f.blockOf(starts, 0, lo)), hi
 		if _, next := r.ChunkBlocks(chunk); next < len(starts) {
 			end = f.firstFrom(lo+1, hi, starts[next], 0)
 		}
-		if err := f.sift(r, chunk, lo, end, wanted); err != nil {
+		if err := f.sift(r, chunk, lo, end, wanted, filtered); err != nil {
 			return hits, err
 		}
+		before := len(hits)
 		if hits, err = f.searchChunk(hits, r, starts); err != nil {
 			return hits, err
 		}
-		lo = end
+		lo, filtered = end, 2*(len(hits)-before) <= end-lo
 	}
 	return hits, nil
 }
@@ -93,15 +95,15 @@ func (f *Finder) blockOf(starts [][]byte, first, key int) int {
 	return first + sort.Search(len(later), func(i int) bool { return bytes.Compare(later[i], f.key(key)) > 0 })
 }
 
-// sift makes candidates of those of keys lo to hi-1 that are wanted and pass a chunk's key filter.
-func (f *Finder) sift(r *Reader, chunk, lo, hi int, wanted column.Mask) error {
+// sift makes candidates of those of keys lo to hi-1 that are wanted and, if filtered, pass a chunk's key filter.
+func (f *Finder) sift(r *Reader, chunk, lo, hi int, wanted column.Mask, filtered bool) error {
 	// Whole words of the mask are taken, from base on, and the keys outside the range struck out.
 	base := lo &^ 63
 	if f.sifted = f.sifted.Fill(hi - base); wanted != nil {
 		f.sifted.And(wanted[base/64:])
 	}
 	f.sifted[0] &^= 1<<(lo-base) - 1
-	if stored := &r.chunks[chunk].keyFilter; stored.at.size > 0 && !f.sifted.Empty() {
+	if stored := &r.chunks[chunk].keyFilter; filtered && stored.at.size > 0 && !f.sifted.Empty() {
 		filter, err := r.loadBloom(stored, &r.tenancy)
 		if err != nil {
 			return err

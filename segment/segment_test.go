@@ -160,7 +160,7 @@ func FuzzRoundTrip(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		rows, depth := r.IntN(2000), 3
-		options := WriterOptions{BlockRows: []int{7, 64, 300, 0}[r.IntN(4)], ChunkRows: r.IntN(3) * 600, Zstd: r.IntN(5) == 0}
+		options := WriterOptions{BlockRows: []int{7, 64, 300, 0}[r.IntN(4)], ChunkRows: r.IntN(3) * 600, Zstd: r.IntN(5) == 0, Light: r.IntN(5) == 0}
 		if seed%8 == 0 {
 			rows, depth, options.BlockRows, options.ChunkRows = 20000, 0, 0, 0
 		}
@@ -253,7 +253,7 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		all := &column.Batch{Rows: 1 + r.IntN(3000)}
-		options := WriterOptions{Keys: 1 + r.IntN(3), Unique: r.IntN(4) > 0, BlockRows: r.IntN(3) * 50, ChunkRows: r.IntN(3) * 400}
+		options := WriterOptions{Keys: 1 + r.IntN(3), Unique: r.IntN(4) > 0, BlockRows: r.IntN(3) * 50, ChunkRows: r.IntN(3) * 400, Light: r.IntN(4) == 0}
 		for range options.Keys {
 			all.Columns = append(all.Columns, randomVector(r, columntest.RandomType(r, 0), all.Rows))
 		}

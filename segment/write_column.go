@@ -184,7 +184,7 @@ func (w *columnWriter) writeBloom(v *column.Vector, asked bool, size int) extent
 	}
 	if !asked {
 		bits = automaticBloomBits
-		if w.sorted || layout == column.FloatLayout || count < minAutomaticValues || size < minAutomaticGain*bloomSize(count, bits) {
+		if w.sorted || w.encoder.Light || layout == column.FloatLayout || count < minAutomaticValues || size < minAutomaticGain*bloomSize(count, bits) {
 			return extent{}
 		}
 	}

@@ -31,7 +31,7 @@ const minInterned = 256
 func repeatsEnough(entries, rows int) bool { return entries > 0 && entries <= rows*7/10 }
 
 // collect takes the listed rows of v, none NULL, and reports whether it has coded them.
-func (t *textWriter) collect(v *column.Vector, rows []uint32) (coded bool) {
+func (t *textWriter) collect(v *column.Vector, rows []uint32, intern bool) (coded bool) {
 	if v.Dict != nil {
 		values := v.Dict.Values
 		t.renumber(v, rows)
@@ -46,7 +46,7 @@ func (t *textWriter) collect(v *column.Vector, rows []uint32) (coded bool) {
 		}
 		return false
 	}
-	if t.intern(v, rows) {
+	if intern && t.intern(v, rows) {
 		values := t.interner.Dictionary().Values
 		t.data, t.spans = values.Data, append(t.spans[:0], values.Spans...)
 		return true
@@ -110,7 +110,7 @@ func (t *textWriter) intern(v *column.Vector, rows []uint32) bool {
 
 func (w *columnWriter) writeText(v *column.Vector, s *streamRows) error {
 	t := &w.text
-	coded := t.collect(v, s.values)
+	coded := t.collect(v, s.values, !w.encoder.Light)
 	size := encoding.TextSize(t.spans)
 	if size > encoding.MaxPageText {
 		return fmt.Errorf("a chunk holds %d bytes of text, and the limit is %d", size, encoding.MaxPageText)

@@ -18,6 +18,7 @@ type WriterOptions struct {
 	Keys      int  // The rows ascend by the first Keys columns.
 	Unique    bool // Keys are distinct and will be looked up, so each chunk gets a key filter.
 	Zstd      bool // Compress pages further.
+	Light     bool // The segment will soon be merged, so only pack its values, and keep the dictionaries that they come with.
 	BlockRows int  // At most, and by default, column.BlockRows.
 	ChunkRows int  // At most, and by default, ChunkRows.
 }
@@ -49,7 +50,7 @@ func (w *Writer) Reset(out io.Writer, columns []column.Column, options WriterOpt
 	w.totals = column.Sized(w.totals, len(columns))
 	clear(w.totals)
 	w.keys.reset()
-	w.column.out = &w.out
+	w.column.out, w.column.encoder.Light = &w.out, options.Light
 }
 
 // Rows returns the number of rows written so far.

@@ -10,7 +10,6 @@ type Decoder struct {
 	scratch
 	err     error // The first thing found wrong during the present call.
 	group   [anchorStride]int64
-	touched byte // The sum of bytes read only to bring them into the cache.
 	allRows column.Vector
 	rests   column.Vector // Front-coded strings without their starts.
 

@@ -9,6 +9,9 @@ import (
 //
 // A page is AppendPresence, then the values of the rows that are not NULL, from the method for its Form.
 type Encoder struct {
+	// Light spends no time on choosing: integers are packed, and no symbols are learnt.
+	Light bool
+
 	scratch
 	dictionaryWait int // Pages to pass before trying a dictionary again.
 	dictionaryRest int // The wait after the next failure.

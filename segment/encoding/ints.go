@@ -163,15 +163,11 @@ const badCode = "a code is outside its dictionary"
 func (d *Decoder) deltasFrom(s *ints, anchor int) []int64 {
 	deltas := s.inner
 	n := min(anchorStride, s.len()-anchor*anchorStride)
-	var group [anchorStride]int64 // Reading an exception may come back here, so d.group is filled last.
-	out := d.group[:n]
-	if deltas.encoding == patched {
-		out = group[:n]
-	}
-	simd.Unpack(out, deltas.bits[anchor*anchorStride/8*int(deltas.width):], int(deltas.width), deltas.base, deltas.scale)
-	if deltas.encoding == patched {
+	simd.Unpack(d.group[:n], deltas.bits[anchor*anchorStride/8*int(deltas.width):], int(deltas.width), deltas.base, deltas.scale)
+	if deltas.encoding == patched && deltas.rows.words[anchor] != 0 {
+		group := d.group // Reading an exception may come back here.
 		for next, w := int(deltas.rows.ranks[anchor]), deltas.rows.words[anchor]; w != 0; next, w = next+1, w&(w-1) {
-			out[bits.TrailingZeros64(w)] = d.at(deltas.inner, next)
+			group[bits.TrailingZeros64(w)] = d.at(deltas.inner, next)
 		}
 		d.group = group
 	}

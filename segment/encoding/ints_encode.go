@@ -45,7 +45,7 @@ func (e *Encoder) appendInts(dst []byte, values []int64, choices intChoices) []b
 		return appendPackedHeader(append(dst, byte(packed)), 0, 0, 1)
 	}
 	least, greatest := simd.MinMaxInts(values)
-	if least == greatest || n < minCascade || choices == 0 {
+	if least == greatest || n < minCascade || choices == 0 || e.Light {
 		return e.appendPacking(dst, values, least, greatest, packing{})
 	}
 	flat := planPacking(e.sample(values, false), least, greatest)

@@ -172,7 +172,7 @@ func seek(values []int64, from int, key int64) (int, bool) {
 	return from, from < len(values) && values[from] == key
 }
 
-// searchDeltas finds every key's anchor first, and touches its deltas, so that their cache misses overlap.
+// searchDeltas finds every key's anchor first, and prefetches its deltas, so that their cache misses overlap.
 func (d *Decoder) searchDeltas(found []int32, s *ints, keys []int64) {
 	anchors, deltas, next := decoded[int64](d, s.table), s.inner, 0
 	for i, key := range keys {
@@ -184,7 +184,9 @@ func (d *Decoder) searchDeltas(found []int32, s *ints, keys []int64) {
 	}
 	if deltas.width > 0 {
 		for _, anchor := range found[:len(keys)] {
-			d.touched += deltas.bits[int(anchor)*anchorStride/8*int(deltas.width)]
+			first := int(anchor) * anchorStride / 8 * int(deltas.width)
+			simd.Prefetch(&deltas.bits[first])
+			simd.Prefetch(&deltas.bits[min(first+anchorStride/8*int(deltas.width), len(deltas.bits)-1)])
 		}
 	}
 	for i, key := range keys {

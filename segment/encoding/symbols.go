@@ -66,7 +66,7 @@ func (e *Encoder) finderFor(s *Symbols) *simd.SymbolFinder {
 // Learn returns symbols for the given strings, whose lengths add up to size, or nil if they are too few.
 // It returns known, which may be nil, if that still serves about as well as it did.
 func (e *Encoder) Learn(data []byte, spans []column.Span, size int, known *Symbols) *Symbols {
-	if size < minSymbolText {
+	if size < minSymbolText || e.Light {
 		return nil
 	}
 	basis, front := min(size/8, maxSample), sharesStarts(data, spans)
