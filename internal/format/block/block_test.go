@@ -4,14 +4,20 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/internal/format/formattest"
 )
 
 func TestHadoopFrames(t *testing.T) {
@@ -69,5 +75,39 @@ func FuzzLZO(f *testing.F) {
 		if got, err := Hadoop(LZO)(nil, src, 1000); err == nil && len(got) > 1000 {
 			t.Errorf("%d bytes", len(got))
 		}
+	})
+}
+
+func FuzzCodecs(f *testing.F) {
+	text := []byte(strings.Repeat("some text ", 9))
+	stream := func(wrap func(io.Writer) io.WriteCloser) []byte {
+		var out bytes.Buffer
+		w := wrap(&out)
+		if _, err := w.Write(text); err != nil || w.Close() != nil {
+			f.Fatal(err)
+		}
+		return out.Bytes()
+	}
+	bare := make([]byte, 100)
+	n, _ := lz4.CompressBlock(text, bare, nil)
+	codecs := []Codec{Snappy, LZ4, Hadoop(LZ4), LZ4Frame, Zstd, Deflate, Gzip, Brotli}
+	for i, seed := range [][]byte{
+		s2.EncodeSnappy(nil, text), bare[:n], slices.Concat([]byte{0, 0, 0, byte(len(text)), 0, 0, 0, byte(n)}, bare[:n]),
+		stream(func(w io.Writer) io.WriteCloser { return lz4.NewWriter(w) }),
+		stream(func(w io.Writer) io.WriteCloser { z, _ := zstd.NewWriter(w); return z }),
+		stream(func(w io.Writer) io.WriteCloser { z, _ := flate.NewWriter(w, 1); return z }),
+		stream(func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }),
+		stream(func(w io.Writer) io.WriteCloser { return brotli.NewWriter(w) }),
+	} {
+		f.Add(uint8(i), seed, uint32(len(text)))
+	}
+	f.Fuzz(func(t *testing.T, codec uint8, src []byte, size uint32) {
+		limit := int(size % (4 << 20))
+		formattest.CheckAllocation(t, func() {
+			got, err := codecs[int(codec)%len(codecs)].Decompress(nil, src, limit)
+			if len(got) > limit || err != nil && !errors.Is(err, column.ErrCorrupt) {
+				t.Errorf("%d bytes under a limit of %d, and %v", len(got), limit, err)
+			}
+		})
 	})
 }

@@ -2,11 +2,11 @@ package compress
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 
-	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format/block"
 )
 
@@ -35,18 +35,22 @@ func (*blockReader) Close() error { return nil }
 // frames reads the parts of a framing, and keeps the first error. None may be cut short.
 type frames struct {
 	source io.Reader
-	buffer []byte
+	buffer bytes.Buffer
 	err    error
 }
 
-// bytes returns the next n, valid until the following call.
+// bytes returns the next n, valid until the following call. The buffer grows as they arrive, so
+// a false size costs little. After an error it returns enough bytes for any header.
 func (f *frames) bytes(n int) []byte {
-	if f.buffer = column.Sized(f.buffer, n); f.err == nil {
-		if _, f.err = io.ReadFull(f.source, f.buffer); errors.Is(f.err, io.EOF) {
+	if f.buffer.Reset(); f.err == nil {
+		if _, f.err = io.CopyN(&f.buffer, f.source, int64(n)); errors.Is(f.err, io.EOF) {
 			f.err = io.ErrUnexpectedEOF
 		}
 	}
-	return f.buffer
+	if f.err != nil {
+		return make([]byte, lzopHeaderBytes)
+	}
+	return f.buffer.Bytes()
 }
 
 func (f *frames) word() uint32 { return binary.BigEndian.Uint32(f.bytes(4)) }

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +16,8 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/doric-db/doric/internal/format/formattest"
 )
 
 var plain = []byte(strings.Repeat("1\tsome text\n", 20))
@@ -80,15 +85,30 @@ func TestWholeOrError(t *testing.T) {
 	}
 }
 
-func FuzzBlocks(f *testing.F) {
-	f.Add(packed(f)[LZ4Block])
-	f.Add(packed(f)[Lzop])
-	f.Add(packed(f)[SnappyBlock])
-	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, codec := range []Codec{LZ4Block, SnappyBlock, Lzop} {
+func FuzzStreams(f *testing.F) {
+	seeds := packed(f)
+	codecs := slices.Sorted(maps.Keys(seeds))
+	for i, codec := range codecs {
+		f.Add(uint8(i), seeds[codec])
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, data []byte) {
+		formattest.CheckAllocation(t, func() {
+			codec := codecs[int(choice)%len(codecs)]
 			got, err := unpack(codec, data)
-			if err == nil && codec != Lzop && len(data) >= 4 && len(got) < min(int(binary.BigEndian.Uint32(data)), 1<<20) {
+			framed := codec == LZ4Block || codec == SnappyBlock
+			if err == nil && framed && len(data) >= 4 && len(got) < min(int(binary.BigEndian.Uint32(data)), 1<<20) {
 				t.Errorf("%s: the first block is short", codec)
+			}
+		})
+	})
+}
+
+func TestFalseBlockSizeCostsLittle(t *testing.T) {
+	const claim = "\x07\xff\xff\xff"
+	formattest.CheckAllocation(t, func() {
+		for range 100 {
+			if _, err := unpack(LZ4Block, []byte(claim+claim+"data")); !errors.Is(err, io.ErrUnexpectedEOF) {
+				t.Fatal(err)
 			}
 		}
 	})

@@ -8,15 +8,12 @@ import (
 	"embed"
 	"encoding/hex"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,13 +67,17 @@ func Public(t testing.TB, name string) []byte {
 }
 
 // each visits the batches of every field of a file.
-func each(open Open, data []byte, visit func(*format.Batch) error) ([]column.Field, error) {
+func each(open Open, data []byte, hints []column.ColumnPredicate, visit func(*format.Batch) error) ([]column.Field, error) {
 	r, err := open(data)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	if err := r.Select(format.All(r)); err != nil {
+	selection := format.All(r)
+	if len(selection.Fields) > 0 {
+		selection.Hints = hints
+	}
+	if err := r.Select(selection); err != nil {
 		return nil, err
 	}
 	return r.Fields(), format.Each(r, func(b *format.Batch, _ format.Decoder) error { return visit(b) })
@@ -86,7 +87,7 @@ func each(open Open, data []byte, visit func(*format.Batch) error) ([]column.Fie
 func ReadAll(t testing.TB, open Open, data []byte) *column.Batch {
 	t.Helper()
 	var all *column.Batch
-	fields, err := each(open, data, func(b *format.Batch) error {
+	fields, err := each(open, data, nil, func(b *format.Batch) error {
 		if all == nil {
 			all = column.NewBatch(b.Types())
 		}
@@ -192,62 +193,4 @@ func CheckValues(t *testing.T, suffix string, open Open) {
 			})
 		}
 	}
-}
-
-// maxAllocated is far more than reading any fixture takes, and far less than a false length would.
-const maxAllocated = 256 << 20
-
-func allocated() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
-}
-
-// Survive reads arbitrary bytes, which must give an error or well-formed batches, and cost little memory.
-func Survive(t testing.TB, open Open, data []byte) (rows int, err error) {
-	t.Helper()
-	before := allocated()
-	_, err = each(open, data, func(b *format.Batch) error {
-		if rows += b.Rows; rows > 1<<20 {
-			return errors.New("enough rows")
-		}
-		return checkBatch(&b.Batch)
-	})
-	if errors.Is(err, errMalformed) {
-		t.Fatal(err)
-	}
-	if used := allocated() - before; used > maxAllocated {
-		t.Fatalf("reading %d bytes allocated %d", len(data), used)
-	}
-	return rows, err
-}
-
-var damages = flag.Int("damages", 60, "how often to cut, and to damage, each fixture")
-
-// CheckDamage cuts a file, and changes one of its bytes, again and again. What still reads must have every row.
-func CheckDamage(t *testing.T, open Open, data []byte) {
-	t.Helper()
-	want := ReadAll(t, open, data).Rows
-	r := rand.New(rand.NewPCG(uint64(len(data)), 1))
-	for range *damages {
-		end := r.IntN(len(data))
-		if rows, err := Survive(t, open, data[:end]); err == nil && rows != want {
-			t.Fatalf("the first %d of %d bytes gave %d rows of %d, and no error", end, len(data), rows, want)
-		}
-		damaged, at := slices.Clone(data), r.IntN(len(data))
-		damaged[at] ^= byte(1 + r.IntN(255))
-		if rows, err := Survive(t, open, damaged); err == nil && rows != want {
-			t.Fatalf("%#x at offset %d of %d gave %d rows of %d, and no error", damaged[at], at, len(data), rows, want)
-		}
-	}
-}
-
-// Fuzz runs Survive on mutations of the smaller fixtures that match a pattern.
-func Fuzz(f *testing.F, pattern string, open Open) {
-	for _, data := range Fixtures(f, pattern) {
-		if len(data) < 32<<10 {
-			f.Add(data)
-		}
-	}
-	f.Fuzz(func(t *testing.T, data []byte) { _, _ = Survive(t, open, data) })
 }

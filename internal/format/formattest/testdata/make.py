@@ -13,6 +13,7 @@ import random
 import struct
 import sys
 import uuid
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -291,16 +292,50 @@ def write_arrow() -> None:
             stream.write_batch(pa.record_batch({"c": pa.array(words, coded)}))
 
 
+def write_seeds() -> None:
+    """Writes a tiny file of each type for the fuzzers, which are slow on large seeds and blind to compressed ones."""
+    rows = 10
+    with zipfile.ZipFile(HERE / "seeds.zip", "w") as seeds:
+
+        def add(name: str, write: Callable[..., None], t: pa.Table, **options: object) -> None:
+            sink = pa.BufferOutputStream()
+            write(t, sink, **options)
+            seeds.writestr(zipfile.ZipInfo(name), sink.getvalue().to_pybytes(), zipfile.ZIP_DEFLATED)
+
+        def write_stream(t: pa.Table, sink: pa.NativeFile, compression: str | None = None) -> None:
+            with pa.ipc.new_stream(sink, t.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as stream:
+                stream.write_table(t)
+
+        columns = table(rows, COMMON | RARE | ARROW_ONLY)
+        columns = columns.append_column("runs", pa.RunEndEncodedArray.from_arrays([3, rows], ["a", None]))
+        columns = columns.append_column("coded", columns["text"].dictionary_encode())
+        encodings = {"i64": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY", "f64": "BYTE_STREAM_SPLIT", "flag": "RLE"}
+        for i, name in enumerate(columns.column_names):
+            t = pa.table({"n": pa.array(range(rows), pa.int32()), "v": columns[name]})
+            add(f"{name}.arrows", write_stream, t.select(["v"]), compression={"i32": "lz4", "i16": "zstd"}.get(name))
+            if name in COMMON:
+                codec = "snappy" if name == "i32" else "uncompressed"
+                add(f"{name}.orc", pyarrow.orc.write_table, t, row_index_stride=5, compression=codec)
+                add(f"{name}.1.orc", pyarrow.orc.write_table, t, file_version="0.11", dictionary_key_size_threshold=1.0)
+            if name in COMMON | RARE:
+                options = {"compression": "snappy" if name == "i32" else "none", "store_schema": False}
+                paged = {"write_batch_size": 5, "data_page_size": 1, "write_page_index": True, "data_page_version": f"{1 + i % 2}.0"}
+                add(f"{name}.parquet", pq.write_table, t, **options, **paged)
+            if name in encodings:
+                add(f"{name}.1.parquet", pq.write_table, t, **options, use_dictionary=False, column_encoding={"v": encodings[name]})
+
+
 def main() -> None:
     common = table(600, COMMON)
     writers: list[Callable[[pa.Table], None]] = [write_parquet, write_orc]
     for write in writers:
         write(common)
     write_arrow()
+    write_seeds()
     write_digests(
         "fixtures.txt",
         HERE,
-        [p for p in HERE.iterdir() if p.suffix not in {".py", ".txt"}],
+        [p for p in HERE.iterdir() if p.suffix not in {".py", ".txt", ".zip"}],
     )
     if len(sys.argv) > 1:
         misread = {"TestOrcFile.testTimestamp.orc", "int96_from_spark.parquet"}
