@@ -2,7 +2,9 @@ package column
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -15,6 +17,8 @@ import (
 //
 // Each function takes text that starts at its subject and returns what follows.
 // Recursion follows the type, so the input cannot deepen it.
+
+var errNoField = errors.New("no key of the object matches a field of the struct")
 
 // appendNested appends a whole array, map or struct, or nothing if there is an error.
 func (p *parser) appendNested(v *Vector, text []byte) error {
@@ -73,6 +77,7 @@ func (p *parser) appendFrame(v *Vector, text []byte) (rest []byte, err error) {
 	}
 	start := v.Children[0].Len()
 	text, closed := cutByte(text, brackets[1])
+	empty := closed
 	for position := 0; !closed; position++ {
 		switch v.Type.Kind {
 		case Array:
@@ -92,7 +97,7 @@ func (p *parser) appendFrame(v *Vector, text []byte) (rest []byte, err error) {
 		}
 	}
 	if v.Type.Kind == Struct {
-		return text, p.endStruct(v, start)
+		return text, p.endStruct(v, start, empty)
 	}
 	v.EndList(start)
 	return text, nil
@@ -134,7 +139,10 @@ func (p *parser) appendField(v *Vector, row, position int, text []byte) ([]byte,
 	return p.appendElement(v.Children[position], text, false)
 }
 
-func (p *parser) endStruct(v *Vector, row int) error {
+func (p *parser) endStruct(v *Vector, row int, empty bool) error {
+	if !empty && !p.Cast && !slices.ContainsFunc(v.Children, func(c *Vector) bool { return c.Len() > row }) {
+		return errNoField
+	}
 	for i, c := range v.Children {
 		if c.Len() > row {
 			continue

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -32,8 +33,8 @@ type file struct {
 	spooled   *input.Spooled // A pipe has to be read more than once.
 	size      int64
 	codec     compress.Codec
-	decoder   func() transform.Transformer // Nil for UTF-8.
-	head      []byte                       // The start of the content.
+	encoding  encoding.Encoding // Nil for UTF-8.
+	head      []byte            // The start of the content.
 	headLimit int
 
 	// spec reads the content. A header counts among the lines to skip.
@@ -120,21 +121,19 @@ func binaryFormat(head []byte) input.Format {
 
 // decodeText arranges for the content to be UTF-8, and tells CSV from JSON.
 func (f *file) decodeText(name string) error {
-	if name == "" && (bytes.HasPrefix(f.head, []byte("\xff\xfe")) || bytes.HasPrefix(f.head, []byte("\xfe\xff"))) {
-		name = "utf-16"
-	}
-	if name != "" {
-		encoding, err := htmlindex.Get(name)
+	if name = encodingOf(f.head, name); name != "" {
+		named, err := htmlindex.Get(name)
 		if err != nil {
 			return fmt.Errorf("--encoding %s: %w", name, err)
 		}
-		if encoding != unicode.UTF8 { // Its decoder would hide bad bytes.
-			f.decoder = func() transform.Transformer { return unicode.BOMOverride(encoding.NewDecoder()) }
-		}
-		if err := f.readHead(); err != nil {
-			return err
+		if named != unicode.UTF8 { // The readers check that row by row.
+			f.encoding = named
+			if err := f.readHead(); err != nil {
+				return err
+			}
 		}
 	}
+	f.head = bytes.TrimPrefix(f.head, []byte(byteOrderMark))
 	text := bytes.TrimSpace(f.head)
 	switch {
 	case len(text) == 0:
@@ -167,7 +166,6 @@ func (f *file) decodeText(name string) error {
 func (f *file) readHead() error {
 	return f.read(io.Discard, func(content io.Reader) (err error) {
 		f.head, err = io.ReadAll(io.LimitReader(content, int64(f.headLimit)))
-		f.head = bytes.TrimPrefix(f.head, []byte(byteOrderMark))
 		return err
 	})
 }
@@ -180,7 +178,9 @@ func (f *file) growHead() error {
 	if f.headLimit *= 8; f.headLimit > maxHeadBytes {
 		return fmt.Errorf("the first row is longer than %d MiB; is a quote never closed?", maxHeadBytes>>20)
 	}
-	return f.readHead()
+	err := f.readHead()
+	f.head = bytes.TrimPrefix(f.head, []byte(byteOrderMark))
+	return err
 }
 
 // readStored gives use the file's bytes as they are stored.
@@ -204,8 +204,8 @@ func (f *file) read(progress io.Writer, use func(content io.Reader) error) error
 			return err
 		}
 		defer content.Close()
-		if f.decoder != nil {
-			return use(transform.NewReader(content, f.decoder()))
+		if f.encoding != nil {
+			return use(transform.NewReader(content, &strictDecoder{Transformer: f.encoding.NewDecoder(), encoding: f.encoding}))
 		}
 		return use(content)
 	})

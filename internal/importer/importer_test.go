@@ -71,9 +71,14 @@ func (f fixture) refuses(want, file string, flags ...string) {
 // parquet returns a file of one value.
 func (f fixture) parquet(name string, kind column.Kind, value column.Value) string {
 	f.Helper()
+	return f.parquetOf(name, column.VectorOf(column.Of(kind), value))
+}
+
+func (f fixture) parquetOf(name string, v *column.Vector) string {
+	f.Helper()
 	var packed strings.Builder
-	w, _ := parquet.NewWriter(&packed, []column.Field{{Name: name, Type: column.Of(kind)}}, "")
-	if err := errors.Join(w.Write(&column.Batch{Rows: 1, Columns: []*column.Vector{column.VectorOf(column.Of(kind), value)}}), w.Close()); err != nil {
+	w, _ := parquet.NewWriter(&packed, []column.Field{{Name: name, Type: v.Type}}, "")
+	if err := errors.Join(w.Write(&column.Batch{Rows: v.Len(), Columns: []*column.Vector{v}}), w.Close()); err != nil {
 		f.Fatal(err)
 	}
 	return packed.String()
@@ -197,4 +202,32 @@ func TestColumnsRetypedBetweenFilesWidenButNeverRound(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.node.Expect("SELECT * FROM t ORDER BY n", "1\n9007199254740993")
+}
+
+func TestBytesThatTheEncodingLacksAreRefused(t *testing.T) {
+	f := newFixture(t)
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		whole, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String("k,v\n1,\ufffd\n2,😀")
+		f.gives("1\t\ufffd\n2\t😀", whole)
+		f.refuses("the text is not valid utf-16", whole[:len(whole)-1], "--create")
+		f.refuses("line 3: the text is not valid utf-16", whole[:len(whole)-2], "--create")
+	}
+	f.refuses("line 2: the text is not valid shift_jis", "k,v\n1,\x81\n", "--create", "--encoding", "shift_jis")
+	f.refuses("not valid UTF-8", "\ufeffk,v\n1,\xe9\n", "--create", "--encoding", "windows-1252")
+}
+
+func TestUnknownKeysOfAStructAreRefused(t *testing.T) {
+	f := newFixture(t)
+	f.node.Exec("CREATE TABLE t (k INT, p STRUCT<x:INT>, m MAP<STRING,ARRAY<STRUCT<x:INT>>>) DUPLICATE KEY(k)")
+	const extra = `{"k":1,"p":{"X":1,"y":2}}`
+	f.refuses(`line 2: column p: "y" is not a field of struct<x:int>`, `{"k":0,"p":{"x":1}}`+"\n"+extra)
+	f.refuses(`"z" is not a field`, `{"m":{"a":[{"x":1},{"z":2}]}}`)
+	f.refuses(`"y" is not a field`, `{"p":"{\"x\":1,\"y\":2}"}`)
+	f.refuses("no key of the object matches", `{"k":1,"p":{"y":2}}`, "--skip-unknown")
+	wider := column.StructOf(column.Field{Name: "x", Type: column.Of(column.Int)}, column.Field{Name: "y", Type: column.Of(column.Int)})
+	f.refuses(`column p: "y" is not a field`, f.parquetOf("p", column.NewVector(wider)))
+	if _, err := f.load(extra, "-", "--skip-unknown"); err != nil {
+		t.Fatal(err)
+	}
+	f.node.Expect("SELECT k, p FROM t", "1\t"+`{"x":1}`)
 }

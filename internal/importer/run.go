@@ -102,6 +102,9 @@ func (im *importer) examine(ctx context.Context, f *file) (err error) {
 	if err == nil {
 		err = im.assign(f)
 	}
+	if err == nil && exists {
+		err = im.checkStructs(ctx, f)
+	}
 	if err == nil && (f.spec.Format == input.CSV || f.spec.Format == input.JSON && !exists) {
 		err = im.profile(ctx, f, !exists || im.Decimal == "comma")
 	}

@@ -22,7 +22,7 @@ import (
 type table struct {
 	database, name string
 	exists         bool
-	// columns have only the kind of their type if the table exists, and no type until settle if it does not.
+	// If the table exists, columns have only a rough kind unless they hold a STRUCT. If not, they have no type until inferTypes.
 	columns  []column.Field
 	profiles []*infer.Column // One for each column.
 }
@@ -55,10 +55,15 @@ func (im *importer) findTable(ctx context.Context) error {
 		return fmt.Errorf("%s exists already and has no unique key; drop it, or leave out --unique-key", im.Table)
 	}
 	t.exists = true
+	nested := false
 	for _, p := range schema.Properties {
 		kind := roughKind(p.Type)
 		t.columns = append(t.columns, column.Field{Name: p.Name, Type: column.Of(kind)})
 		t.profiles = append(t.profiles, &infer.Column{Name: p.Name, Want: kind})
+		nested = nested || p.Type == "ARRAY" || p.Type == "MAP" || p.Type == "STRUCT"
+	}
+	if nested && !im.SkipUnknown {
+		return im.findStructs(ctx)
 	}
 	return nil
 }
@@ -172,7 +177,7 @@ func (im *importer) inferTypes(files []*file) error {
 			}
 			if c := &t.columns[at]; used[at] {
 				both := fileset.Widen(c.Type, own)
-				if mayRound(own, both) || mayRound(c.Type, both) {
+				if fileset.MayRound(own, both) || fileset.MayRound(c.Type, both) {
 					return fmt.Errorf("column %s is %s in %s but %s in an earlier file; create the table first, with the type that you want", c.Name, own, f.name, c.Type)
 				}
 				own = both
@@ -191,19 +196,6 @@ func (im *importer) inferTypes(files []*file) error {
 		}
 	}
 	return nil
-}
-
-// mayRound reports whether widening makes a DOUBLE of a part that can have more digits than that holds.
-func mayRound(from, to column.Type) bool {
-	for i, part := range to.Fields {
-		if to.Kind == column.Struct {
-			i = column.FieldIndex(from.Fields, part.Name)
-		}
-		if i >= 0 && mayRound(from.Fields[i].Type, part.Type) {
-			return true
-		}
-	}
-	return to.Kind == column.Double && slices.Contains([]column.Kind{column.BigInt, column.LargeInt, column.Decimal}, from.Kind)
 }
 
 // definition returns the CREATE TABLE statement. Key columns have to come first.

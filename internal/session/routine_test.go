@@ -188,6 +188,29 @@ func TestAbortedKafkaTransactionsAreNotLoaded(t *testing.T) {
 	k.expectRows("1=true")
 }
 
+func TestJobStartsWhileAKafkaTransactionIsOpen(t *testing.T) {
+	for start, want := range map[string]string{"OFFSET_END": "1=a 2=b 3=c", "1": "2=b 3=c"} {
+		t.Run(start, func(t *testing.T) {
+			k := startKafka(t)
+			k.connectProducer(kgo.TransactionalID("producer"))
+			check(t, k.producer.BeginTransaction())
+			k.send(0, "1\ta", "2\tb")
+			k.Exec(k.create("", "", fmt.Sprintf(`"kafka_partitions" = "0", "kafka_offsets" = %q`, start)))
+			fetching := make(chan struct{})
+			k.cluster.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
+				k.cluster.DropControl()
+				close(fetching)
+				return nil, nil, false
+			})
+			<-fetching
+			k.send(0, "3\tc")
+			check(t, k.producer.EndTransaction(t.Context(), kgo.TryCommit))
+			k.awaitJob(`{"0":"3"}`)
+			k.expectRows(want)
+		})
+	}
+}
+
 func TestMessagesThatKafkaHasLostPauseTheJob(t *testing.T) {
 	k := startKafka(t)
 	k.Exec(k.create("", "", ""), "PAUSE ALL ROUTINE LOAD")

@@ -56,7 +56,7 @@ func Snappy(dst, src []byte, limit int) ([]byte, error) {
 
 // LZ4 is the Codec of one LZ4 block.
 func LZ4(dst, src []byte, limit int) ([]byte, error) {
-	dst = column.Sized(dst, min(limit, maxRatio*len(src)))
+	dst = column.Sized(dst, max(1, min(limit, maxRatio*len(src)))) // The library faults on a nil buffer.
 	n, err := lz4.UncompressBlock(src, dst)
 	return dst[:max(n, 0)], err
 }

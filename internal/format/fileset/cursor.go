@@ -207,9 +207,8 @@ func (c *cursor) readWhole(i int) (v *column.Vector, err error) {
 	if v.Type.Equal(col.gathered.Type) {
 		return v, nil
 	}
-	v, failures := col.converter.Convert(v)
-	if len(failures) > 0 {
-		return nil, fmt.Errorf("column %q: %w", c.source.set.fields[c.source.columns[i]].Name, failures[0].Err)
+	if v, err = widen(col.converter, v); err != nil {
+		return nil, fmt.Errorf("column %q: %w", c.source.set.fields[c.source.columns[i]].Name, err)
 	}
 	return v, nil
 }

@@ -106,7 +106,9 @@ func drain(t *testing.T, c column.Cursor, hints []column.ColumnPredicate, all *c
 			if verdict := h.Judge(&stats); verdict == column.Never {
 				clear(mask)
 			} else if verdict == column.Maybe {
-				check(t, b.Filter(h.Column, &h.Predicate, mask))
+				if err := b.Filter(h.Column, &h.Predicate, mask); err != nil {
+					return err
+				}
 			}
 		}
 		rows := mask.AppendRows([]uint32{})
@@ -169,6 +171,31 @@ func TestColumnsChangeBetweenFiles(t *testing.T) {
 	if c := wantRows(t, s, equals(3, column.Value{Int: column.Days(2020, 1, 1)}), rows[0]); c["files skipped"] != 2 {
 		t.Errorf("files that lack the column cannot match: %v", c)
 	}
+}
+
+func TestNumbersBesideADoubleAreNeverRounded(t *testing.T) {
+	of := func(own, other column.Type, value string) *Set {
+		return must(local(t, folderOf(t, map[string]string{
+			"a.parquet": parquetOf(t, []column.Field{{Name: "n", Type: own}}, "{"+value+"}"),
+			"b.parquet": parquetOf(t, []column.Field{{Name: "n", Type: other}}),
+		}), "*"))
+	}
+	big, double, decimal := column.Of(column.BigInt), column.Of(column.Double), column.DecimalOf(30, 20)
+	wantRows(t, of(big, double, "9007199254740991"), nil, "9007199254740991")
+	wantRows(t, of(decimal, double, "0.1"), nil, "0.1")
+	refused := func(s *Set, hints ...column.ColumnPredicate) {
+		t.Helper()
+		if _, _, err := scan(t, s, hints...); err == nil || !strings.Contains(err.Error(), "would round") {
+			t.Errorf("%s: %v", s.Fields()[0].Type, err)
+		}
+	}
+	refused(of(big, double, "9007199254740993"))
+	refused(of(big, double, "9223372036854775807"))
+	refused(of(decimal, double, "0.12345678901234567891"))
+	refused(of(column.ArrayOf(column.StructOf(field("x", column.BigInt))), column.ArrayOf(column.StructOf(field("X", column.Float))), "[{-9007199254740993}]"))
+	// Rounded bounds must not hide the row.
+	above := column.Predicate{Low: column.Bound{Value: column.Value{Float: 1 << 53}, Set: true, Open: true}}
+	refused(of(big, double, "9007199254740993"), column.ColumnPredicate{Predicate: above})
 }
 
 func TestRandomFiltersOverMixedFormats(t *testing.T) {

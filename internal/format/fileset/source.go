@@ -163,8 +163,11 @@ func (f *fileScan) addHint(field columnar.FieldIndex, to column.Type, p *column.
 			if err != nil {
 				return x, false
 			}
-			v, failures := converter.Convert(column.VectorOf(from, x))
-			return v.Value(0), len(failures) == 0
+			v, err := widen(converter, column.VectorOf(from, x))
+			if err != nil {
+				return x, false
+			}
+			return v.Value(0), true
 		}})
 	}
 }

@@ -1,7 +1,7 @@
 // Package infer finds the type of a column of text, and how its numbers and dates are spelled.
 //
-// A type is chosen only if every value that was seen keeps its meaning in it: 00501 stays text, and a
-// long identifier never becomes a float. Where two readings give different values, it does not guess.
+// A type is chosen only if every value that was seen keeps its meaning in it: 00501 and 12E34 stay text,
+// and a long identifier never becomes a float. Where two readings give different values, it does not guess.
 package infer
 
 import (
@@ -26,6 +26,7 @@ type Column struct {
 
 	// The first value that the two decimal marks, and the two orders of a date, read differently.
 	twoNumbers, twoDates Example
+	code                 Example // The first value such as 12E34.
 	// misfit is the first value that can only be text, and misfits their number.
 	misfit  Example
 	misfits int
@@ -136,6 +137,9 @@ func (c *Column) Type() column.Type {
 
 // Misfit returns a value that makes text of a column in which most values are something else.
 func (c *Column) Misfit() (Example, bool) {
+	if n := c.numbers(); c.Want == column.Null && n.count == c.values && n.coded && !n.measured {
+		return c.code, true
+	}
 	return c.misfit, c.Want == column.Null && c.misfit.Value != "" && 2*c.misfits <= c.values
 }
 

@@ -55,7 +55,10 @@ func TestTypes(t *testing.T) {
 	f("double 1|0.097|1500|0.14358280700315548", "1|.097|1.5e3|0.14358280700315548")
 	f("decimal(38,1) 0.5|9007199254740993.0", "0.5|9007199254740993")
 	f("decimal(38,20) 0.12345678901234567891", "0.12345678901234567891")
-	f("text 1e999", "1e999")
+	f("text 1.0e999", "1.0e999")
+	f("text 12E34|1234|7e1", "12E34|1234|7e1")
+	f("double 100000|0.5", "1E5|0.5")
+	f("double 100000|0.01", "1E5|1e-2")
 	f("text nan|inf", "nan|inf")
 	f("text 1|n/a", "1|n/a")
 	f("boolean 1|0", "TRUE|false")
@@ -102,7 +105,7 @@ func TestAmbiguityIsAnErrorUntilSettled(t *testing.T) {
 
 func TestJSONTypes(t *testing.T) {
 	for values, want := range map[string]string{
-		`1|null`: "bigint", `1|2.5`: "double", `"1"|"2"`: "text", `1|"x"`: "text", `true`: "boolean", `null`: "text",
+		`1|null`: "bigint", `1|2.5`: "double", `1e5`: "double", `"1"|"2"`: "text", `1|"x"`: "text", `true`: "boolean", `null`: "text",
 		`"2024-01-31"`: "date", `"2024-01-31"|""`: "text", `[1,null]|[]`: "array<bigint>", `["a"]`: "array<text>",
 		`[1,"a"]`: "json", `[[1]]`: "json", `{}|1`: "json", `[1]|1`: "json",
 	} {

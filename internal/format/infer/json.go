@@ -50,6 +50,7 @@ func (c *Column) addJSON(value []byte, outermost bool) {
 		c.booleans++
 	default:
 		c.point.add(value)
+		c.point.measured = true // JSON says that it is a number.
 	}
 	c.values++
 }

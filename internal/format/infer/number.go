@@ -20,11 +20,14 @@ type numbers struct {
 	wide         bool // An integer does not fit a BIGINT.
 	inexact      bool // A DOUBLE would change a value.
 	special      int  // NaN and the infinities.
+	// coded says that some value is digits around an E, such as 12E34. That is as likely an
+	// identifier as a number, unless another value has the point or signed exponent of a measure.
+	coded, measured bool
 }
 
 func (n *numbers) narrowest() column.Type {
 	switch {
-	case n.special == n.count:
+	case n.special == n.count, n.coded && !n.measured:
 	case n.special > 0 && n.inexact:
 	case n.special > 0, n.fractional && !n.inexact:
 		return column.Of(column.Double)
@@ -41,6 +44,9 @@ func (n *numbers) narrowest() column.Type {
 
 func (c *Column) addNumber(text []byte, where func() string) bool {
 	plain := c.point.add(text)
+	if c.point.coded {
+		c.code.keep(text, where)
+	}
 	if plain && bytes.IndexByte(text, '.') < 0 {
 		return c.comma.add(text)
 	}
@@ -100,7 +106,8 @@ func (n *numbers) addFractional(text, whole, rest []byte) bool {
 			return false
 		}
 	}
-	n.count, n.fractional = n.count+1, true
+	bare := len(fraction) == 0 && text[0] != '-' && len(rest) > 1 && rest[1] >= '0'
+	n.count, n.fractional, n.coded, n.measured = n.count+1, true, n.coded || bare, n.measured || !bare
 	n.whole, n.scale = max(n.whole, len(whole)+exponent), max(n.scale, len(fraction)-exponent)
 	if !n.inexact && (len(whole)+len(fraction) > exactDigits || exponent != 0) {
 		n.inexact = !survivesDouble(text, whole, fraction)

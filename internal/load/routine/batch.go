@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -106,8 +107,13 @@ func (b *batch) add(ctx context.Context, fetches kgo.Fetches) (err error) {
 }
 
 func (b *batch) addPartition(ctx context.Context, p kgo.FetchPartition) error {
-	if next := b.progress.Next[p.Partition]; p.Records[0].Offset < next || p.LogStartOffset > next {
-		return fmt.Errorf("offset %d is out of range: partition %d starts at %d, and Kafka sent %d", next, p.Partition, p.LogStartOffset, p.Records[0].Offset)
+	next := b.progress.Next[p.Partition]
+	if err := checkOffset(p.Partition, next, p.LogStartOffset, p.HighWatermark); err != nil {
+		return err
+	}
+	// Asked for an offset inside a transaction that is still open, the client starts where that began.
+	if p.Records = slices.DeleteFunc(p.Records, func(r *kgo.Record) bool { return r.Offset < next }); len(p.Records) == 0 {
+		return nil
 	}
 	b.text.reset()
 	for _, r := range p.Records {
@@ -126,7 +132,7 @@ func (b *batch) addPartition(ctx context.Context, p kgo.FetchPartition) error {
 	if err := b.read(ctx, p.Partition); err != nil {
 		return err
 	}
-	next := p.Records[len(p.Records)-1].Offset + 1
+	next = p.Records[len(p.Records)-1].Offset + 1
 	b.progress.Next[p.Partition] = next
 	if delete(b.behind, p.Partition); next < p.LastStableOffset {
 		b.behind[p.Partition] = true

@@ -74,8 +74,12 @@ func splitList(list string) (items []string) {
 	return items
 }
 
-// fetchBytes bounds what a job asks of a broker at once, before it is decompressed.
-const fetchBytes = 4 << 20
+const (
+	// fetchBytes bounds what a job asks of a broker at once, before it is decompressed.
+	fetchBytes = 4 << 20
+	// maxRecordBatchBytes bounds one of a producer's batches once it is decompressed. They are commonly 1 MiB at most.
+	maxRecordBatchBytes = 128 << 20
+)
 
 func (j Job) client(name string) string { return j.Kafka[ClientPrefix+name] }
 
@@ -88,7 +92,7 @@ func (j Job) newClient(files *smallfile.Store) (*kgo.Client, error) {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(splitList(j.Kafka[brokersKey])...), kgo.ClientID(cmp.Or(j.client("client.id"), "doric")),
 		kgo.Dialer(dialer.DialContext), kgo.DisableClientMetrics(), kgo.MetadataMinAge(time.Second / 2), kgo.RequestRetries(2),
-		kgo.FetchMaxBytes(fetchBytes), kgo.MaxConcurrentFetches(2), kgo.FetchMaxWait(time.Second / 2),
+		kgo.FetchMaxBytes(fetchBytes), kgo.MaxDecompressBatchBytes(maxRecordBatchBytes), kgo.FetchMaxWait(time.Second / 2),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.KeepControlRecords(), // They take offsets, so a job is not caught up until it is past them.
 	}

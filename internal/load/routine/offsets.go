@@ -24,9 +24,13 @@ const askTimeout = 10 * time.Second
 type topic struct {
 	admin *kadm.Client
 	name  string
+	// readsOpen says that the job reads transactions before they commit.
+	readsOpen bool
 }
 
-func (j Job) topic(client *kgo.Client) topic { return topic{kadm.NewClient(client), j.Kafka[topicKey]} }
+func (j Job) topic(client *kgo.Client) topic {
+	return topic{kadm.NewClient(client), j.Kafka[topicKey], strings.EqualFold(j.client("isolation.level"), "read_uncommitted")}
+}
 
 // offsets returns an offset for each partition.
 func (t topic) offsets(ctx context.Context, list func(context.Context, ...string) (kadm.ListedOffsets, error)) (map[int32]int64, error) {
@@ -80,9 +84,16 @@ func (e extent) check(next map[int32]int64) error {
 		if !exists {
 			return fmt.Errorf("the topic has no partition %d", partition)
 		}
-		if offset, end := next[partition], e.ends[partition]; offset < start || offset > end {
-			return fmt.Errorf("offset %d is out of range: partition %d starts at %d and ends at %d", offset, partition, start, end)
+		if err := checkOffset(partition, next[partition], start, e.ends[partition]); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func checkOffset(partition int32, offset, start, end int64) error {
+	if offset < start || offset > end {
+		return fmt.Errorf("offset %d is out of range: partition %d starts at %d and ends at %d", offset, partition, start, end)
 	}
 	return nil
 }
@@ -110,6 +121,14 @@ func (t topic) resolve(ctx context.Context, partitions, offsets, otherwise strin
 		numbers = slices.Collect(maps.Keys(e.starts))
 	}
 	next, named := map[int32]int64{}, map[string]map[int32]int64{"OFFSET_BEGINNING": e.starts, "OFFSET_END": e.ends}
+	if !t.readsOpen { // The end is before any open transaction, so that none is loaded in part.
+		if named["OFFSET_END"], err = t.offsets(ctx, t.admin.ListCommittedOffsets); err != nil {
+			return nil, err
+		}
+		for partition, start := range e.starts { // Retention does not wait for a transaction.
+			named["OFFSET_END"][partition] = max(start, min(named["OFFSET_END"][partition], e.ends[partition]))
+		}
+	}
 	for i, partition := range numbers {
 		position := cmp.Or(otherwise, "OFFSET_END")
 		if len(positions) > 0 {

@@ -37,10 +37,10 @@ type passing struct{ error }
 
 func (p passing) Unwrap() error { return p.error }
 
-// fromKafka takes an error for passing unless Kafka has said that it is not.
+// fromKafka takes an error for passing unless Kafka or its client has said that it is not.
 func fromKafka(err error) error {
 	refusal, refused := errors.AsType[*kerr.Error](err)
-	if _, lost := errors.AsType[*kgo.ErrDataLoss](err); err == nil || lost || refused && !refusal.Retriable {
+	if _, lost := errors.AsType[*kgo.ErrDataLoss](err); err == nil || lost || errors.Is(err, kgo.ErrMaxDecompress) || refused && !refusal.Retriable {
 		return err
 	}
 	return passing{err}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/doric-db/doric/column"
 )
 
 // Limits on one statement, all well above real use.
@@ -41,6 +43,9 @@ func ParsePrepared(text string) (s Statement, params int, err error) {
 
 // ParseExpr parses one expression.
 func ParseExpr(text string) (Expr, error) { return parse(text, (*parser).expr) }
+
+// ParseType parses a type, such as ARRAY<INT>.
+func ParseType(text string) (column.Type, error) { return parse(text, (*parser).dataType) }
 
 // ParseColumns parses a load's column list, such as "id, raw, day = to_date(raw)".
 func ParseColumns(text string) ([]Assignment, error) { return parse(text, (*parser).loadColumns) }
