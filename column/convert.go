@@ -43,6 +43,16 @@ type Converter struct {
 
 // NewConverter returns an error if no value of from can become a to.
 func NewConverter(from, to Type, options ConvertOptions) (*Converter, error) {
+	c, err := newPartConverter(from, to, options)
+	if err == nil && to.hasMap() {
+		convert := c.convert
+		c.convert = func(src *Vector) *Vector { return convert(src).WithoutRepeatedKeys() }
+	}
+	return c, err
+}
+
+// newPartConverter leaves repeated keys to the converter of the whole value.
+func newPartConverter(from, to Type, options ConvertOptions) (*Converter, error) {
 	c := &Converter{parser: parser{ConvertOptions: options, fromJSON: from.Kind == JSON}, from: from, to: to, out: NewVector(to)}
 	if c.convert = c.choose(); c.convert == nil {
 		return nil, fmt.Errorf("cannot convert %s to %s", from, to)
@@ -75,7 +85,7 @@ func (c *Converter) choose() func(src *Vector) *Vector {
 	case isBytes(from):
 		return c.parseConversion()
 	case from == JSON:
-		return c.byRow(func(src *Vector, i int) error { return c.appendJSON(c.out, src.Bytes(i)) })
+		return c.jsonConversion()
 	case to == JSON:
 		return c.byRow(c.printJSON)
 	case isNumber(from) && isNumber(to):
@@ -198,7 +208,7 @@ func (c *Converter) nestedConversion() func(src *Vector) *Vector {
 			from = c.from.Fields[source].Type
 		}
 		var err error
-		if parts[i], err = NewConverter(from, c.to.Fields[i].Type, c.ConvertOptions); err != nil {
+		if parts[i], err = newPartConverter(from, c.to.Fields[i].Type, c.ConvertOptions); err != nil {
 			return nil
 		}
 	}

@@ -15,6 +15,8 @@ func (c *Converter) parseConversion() func(src *Vector) *Vector {
 		return func(src *Vector) *Vector { return parseRows(c, src, c.begin(src).Wides, parse) }
 	case layout == FloatLayout:
 		return c.parseFloatRows()
+	case c.to.Kind == JSON:
+		return c.parseJSON
 	default:
 		return c.byRow(func(src *Vector, i int) error { return c.appendText(c.out, src.Bytes(i)) })
 	}

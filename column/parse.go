@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/go-faster/jx"
-
 	"github.com/doric-db/doric/column/simd"
 )
 
@@ -19,13 +17,14 @@ func ParseValue(t Type, text []byte, options ConvertOptions) (*Vector, error) {
 	if err := p.appendText(v, text); err != nil {
 		return nil, conversionError(text, t, err)
 	}
-	return v, nil
+	return v.WithoutRepeatedKeys(), nil
 }
 
 // parser turns text into values of any type.
 type parser struct {
 	ConvertOptions
-	fromJSON  bool   // The text is JSON, whose objects may have more or fewer keys than a struct.
+	fromJSON  bool // The text is JSON, whose objects may have more or fewer keys than a struct.
+	scanner   JSONScanner
 	unescaped []byte // The last quoted scalar that held an escape.
 }
 
@@ -47,7 +46,7 @@ func (p *parser) appendText(v *Vector, text []byte) error {
 		return appendIfValid(v.AppendFloat, x, err)
 	case BytesLayout:
 		if v.Type.Kind == JSON {
-			return appendCompactJSON(v, text)
+			return p.appendCompactJSON(v, text)
 		}
 		n, err := p.fitBytes(text, &v.Type, true)
 		return appendIfValid(v.AppendBytes, text[:n], err)
@@ -108,35 +107,4 @@ func (p *parser) fitBytes(text []byte, t *Type, checkUTF8 bool) (int, error) {
 		n--
 	}
 	return n, nil
-}
-
-func appendCompactJSON(v *Vector, text []byte) error {
-	if len(text) > MaxValueBytes {
-		return ErrTooLong
-	}
-	decoder := jx.GetDecoder()
-	defer jx.PutDecoder(decoder)
-	decoder.ResetBytes(text)
-	if err := decoder.Validate(); err != nil {
-		return fmt.Errorf("%w: %w", ErrSyntax, err)
-	}
-	start := len(v.Data)
-	v.Data = AppendCompactJSON(v.Data, text)
-	v.EndBytes(start)
-	return nil
-}
-
-// appendJSON appends the value of a valid JSON document: null is NULL, a
-// string is read as its contents, and anything else as it is spelled.
-func (p *parser) appendJSON(v *Vector, document []byte) error {
-	switch {
-	case len(document) == 0 || string(document) == "null":
-		v.AppendNull()
-		return nil
-	case document[0] == '"':
-		_, err := p.appendElement(v, document, false)
-		return err
-	default:
-		return p.appendText(v, document)
-	}
 }

@@ -109,7 +109,7 @@ func TestConvert(t *testing.T) {
 func TestPrintThenParseGivesTheSameValue(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
-		v := columntest.Random(r, columntest.RandomType(r, 3), 20)
+		v := columntest.Random(r, columntest.RandomType(r, 3), 20).WithoutRepeatedKeys()
 		for i, text := range columntest.Texts(v) {
 			if v.IsNull(i) {
 				continue

@@ -34,6 +34,7 @@ type Vector struct {
 	Spans  []Span // BytesLayout and ListLayout.
 	Data   []byte
 	// Children holds an array's elements, a map's keys and values, or a struct's fields.
+	// They are coded only in what comes from a PartReader.
 	Children []*Vector
 
 	// When Dict is set, a BytesLayout vector is coded: row i is entry Codes[i],

@@ -61,6 +61,10 @@ func FuzzPack(f *testing.F) {
 		sameBlock(t, "Unpack", wide, tabulate(n, func(i int) int64 { return base + scale*int64(offsets[i]) }))
 		Unpack(narrow, src, width, uint32(base), uint32(scale))
 		sameBlock(t, "narrow Unpack", narrow, tabulate(n, func(i int) uint32 { return uint32(wide[i]) }))
+		rows := tabulate(n, func(int) uint32 { return r.Uint32N(uint32(n)) })
+		picked := make([]int64, n)
+		PickPacked(picked, src, rows, width, base, scale)
+		sameBlock(t, "PickPacked", picked, tabulate(n, func(i int) int64 { return wide[rows[i]] }))
 
 		offsets = append(offsets, 0, widthMask(width))
 		a, b, got := offsets[r.IntN(n+2)], offsets[r.IntN(n+2)], dirtyMask(n)

@@ -97,18 +97,17 @@ func Compress[T any](dst, src []T, mask []uint64) []T {
 // MaskRows writes the number of each set bit to dst, in ascending order, and
 // returns how many there are. dst must have room for them all.
 func MaskRows(dst []uint32, mask []uint64) int {
+	const slack = 16 // The kernels store up to so many rows past the last.
 	n, words := CountBits(mask), len(mask)
-	if n*sparse < 64*words {
-		words = 0
+	dense := n*sparse >= 64*words
+	if 4*n < words { // Most words are empty, which the loop below foresees.
+		n, words = 0, 0
 	}
-	for _, w := range mask[words:] {
-		n -= bits.OnesCount64(w)
-	}
-	for words > 0 && n+SpreadSlack > len(dst) {
+	for words > 0 && n+slack > len(dst) {
 		words--
 		n -= bits.OnesCount64(mask[words])
 	}
-	if !maskRows(dst, mask[:words]) {
+	if !maskRows(dst, mask[:words], dense) {
 		n, words = 0, 0
 	}
 	for i := words; i < len(mask); i++ {

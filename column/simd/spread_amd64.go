@@ -78,11 +78,24 @@ func countUp(dst, src []uint32, mask []uint64, start uint64) bool {
 	return hasAVX2
 }
 
-func maskRows(dst []uint32, mask []uint64) bool {
-	if hasAVX2 {
-		maskRowsAVX2(dst, mask, &bitPlaces)
+// wordPlaces numbers the bits of a word.
+var wordPlaces = func() (places [64]uint8) {
+	for i := range places {
+		places[i] = uint8(i)
 	}
-	return hasAVX2
+	return places
+}()
+
+func maskRows(dst []uint32, mask []uint64, dense bool) bool {
+	switch {
+	case hasAVX512:
+		maskRowsAVX512(dst, mask, &wordPlaces)
+	case hasAVX2 && dense:
+		maskRowsAVX2(dst, mask, &bitPlaces)
+	default:
+		return false
+	}
+	return true
 }
 
 func deposit(dst, src, mask []uint64) bool {

@@ -810,6 +810,49 @@ done:
 	VZEROUPPER
 	RET
 
+// func maskRowsAVX512(dst []uint32, mask []uint64, places *[64]uint8)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
+TEXT ·maskRowsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         mask_base+24(FP), CX
+	MOVQ         places+48(FP), DX
+	VMOVUPS      (DX), Z0
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $0x0000000000000040, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         mask_len+32(FP), DX
+	SUBQ         $0x00000001, DX
+	JL           done
+
+loop:
+	MOVQ        (CX), BX
+	KMOVQ       BX, K1
+	POPCNTQ     BX, BX
+	VMOVUPS     Z0, Z3
+	VPCOMPRESSB Z0, K1, Z3
+	MOVQ        AX, SI
+	LEAQ        (AX)(BX*4), AX
+
+store:
+	VPMOVZXBD X3, Z4
+	VPADDD    Z1, Z4, Z4
+	VMOVUPS   Z4, (SI)
+	VALIGND   $0x04, Z3, Z3, Z3
+	ADDQ      $0x00000040, SI
+	CMPQ      SI, AX
+	JB        store
+	VPADDD    Z2, Z1, Z1
+	ADDQ      $0x00000008, CX
+	SUBQ      $0x00000001, DX
+	JGE       loop
+
+done:
+	VZEROUPPER
+	RET
+
 // func depositBMI2(dst []uint64, src []uint64, mask []uint64)
 // Requires: BMI2, POPCNT
 TEXT ·depositBMI2(SB), NOSPLIT, $0-72
@@ -977,4 +1020,26 @@ done:
 TEXT ·prefetchLine(SB), NOSPLIT, $0-8
 	MOVQ       address+0(FP), AX
 	PREFETCHT0 (AX)
+	RET
+
+// func prefetchPacked(src []byte, rows []uint32, width uint64)
+// Requires: MMX+
+TEXT ·prefetchPacked(SB), NOSPLIT, $0-56
+	MOVQ src_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ rows_len+32(FP), BX
+	SUBQ $0x00000001, BX
+	JL   done
+
+loop:
+	MOVL       (CX), SI
+	IMULQ      DX, SI
+	SHRQ       $0x03, SI
+	PREFETCHT0 (AX)(SI*1)
+	ADDQ       $0x00000004, CX
+	SUBQ       $0x00000001, BX
+	JGE        loop
+
+done:
 	RET

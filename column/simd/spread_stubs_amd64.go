@@ -26,6 +26,9 @@ func repeat64AVX512(dst []int64, src []int64, mask []uint64, table *[256][8]int8
 func maskRowsAVX2(dst []uint32, mask []uint64, table *[256][8]uint8)
 
 //go:noescape
+func maskRowsAVX512(dst []uint32, mask []uint64, places *[64]uint8)
+
+//go:noescape
 func depositBMI2(dst []uint64, src []uint64, mask []uint64)
 
 //go:noescape
@@ -33,3 +36,6 @@ func countUpAVX2(dst []uint32, src []uint32, mask []uint64, places *[256][8]int8
 
 //go:noescape
 func prefetchLine(address *byte)
+
+//go:noescape
+func prefetchPacked(src []byte, rows []uint32, width uint64)

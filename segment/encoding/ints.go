@@ -218,7 +218,7 @@ func decoded[T simd.Lane](d *Decoder, s *ints) []T {
 }
 
 // randomCost is about how many values of each encoding are decoded in the time of one random read.
-var randomCost = [...]int{packed: 6, patched: 12, runs: 20, dictionary: 12, delta: 80, counter: 16}
+var randomCost = [...]int{packed: 4, patched: 6, runs: 20, dictionary: 12, delta: 80, counter: 16}
 
 // pick fills dst with the listed values of s, or all of them if rows is nil.
 func pick[T simd.Lane](d *Decoder, dst []T, s *ints, rows []uint32) {
@@ -228,6 +228,13 @@ func pick[T simd.Lane](d *Decoder, dst []T, s *ints, rows []uint32) {
 	case len(rows)*randomCost[s.encoding] > s.len():
 		defer d.release(d.used)
 		simd.Pick(dst, decoded[T](d, s), rows)
+	case s.encoding <= patched:
+		simd.PickPacked(dst, s.bits, rows, int(s.width), T(s.base), T(s.scale))
+		for i := 0; i < len(rows) && s.encoding == patched; i++ {
+			if s.rows.words.Has(int(rows[i])) {
+				dst[i] = T(d.at(s, int(rows[i])))
+			}
+		}
 	default:
 		for i, row := range rows {
 			dst[i] = T(d.at(s, int(row)))

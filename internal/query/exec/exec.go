@@ -60,7 +60,7 @@ func Run(ctx context.Context, root plan.Node, options Options, emit func(*column
 
 func (q *query) execute(root plan.Node, emit push) error {
 	defer q.spill.Close()
-	return guard(func() error { return q.runInOrder(root, demand{}, emit) })
+	return guard(func() error { return q.runInOrder(root, demand{}, uncodingParts(emit)) })
 }
 
 // push takes a batch of 1 to column.BlockRows rows, which is lent.

@@ -97,6 +97,7 @@ func (q *query) limit(n *plan.Limit, d demand, out sink) error {
 	enough := errors.New("the limit is reached")
 	return q.relay(n, out, func(emit push) error {
 		var flat column.Batch
+		emit = uncodingParts(emit)
 		scratch := make([]column.Vector, len(n.Types()))
 		err := q.runInOrder(n.Input, d, func(b *column.Batch) error {
 			lo := min(skip, int64(b.Rows))

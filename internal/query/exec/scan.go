@@ -96,8 +96,18 @@ func (q *query) open(n *plan.Scan, filters []runtimeFilter) (column.Source, func
 			hints = append(hints, column.ColumnPredicate{Column: f.column, Predicate: *p})
 		}
 	}
-	source, err := n.Relation.Open(q.ctx, n.Columns, hints)
-	return source, func() {
+	fields, columns := n.Relation.Fields(), n.Columns
+	var parts *partSource
+	if slices.ContainsFunc(columns, func(c int) bool { return fields[c].Type.Kind.IsNested() }) {
+		parts = newPartSource(n)
+		columns, hints = parts.opened, parts.hints(hints)
+	}
+	source, err := n.Relation.Open(q.ctx, columns, hints)
+	presented := source
+	if parts != nil {
+		parts.Source, presented = source, parts
+	}
+	return presented, func() {
 		if counting, can := source.(plan.Counting); can && q.profile != nil {
 			for name, count := range counting.Counters() {
 				q.profile.note(n, name, "%d", count)
@@ -136,7 +146,7 @@ func (q *query) scanSource(n *plan.Scan, source column.Source, d demand, backwar
 		if q.profile != nil {
 			w.onClose(func() {
 				q.profile.note(n, "considered", "%d blocks, %d rows", r.blocks, r.rows)
-				r.filter.report(q.profile, n, func(c int) string { return n.Relation.Fields()[n.Columns[c]].Name })
+				r.filter.report(q.profile, n, n.ColumnName)
 			})
 		}
 		return func(morsel int) error {

@@ -246,6 +246,7 @@ type implementation struct {
 	volatile  bool
 	relabels  bool // The result is the argument under another type.
 	unrounded bool // It is a sum, difference or product of WideLayout that keeps every digit.
+	field     int  // If not 0, the result is this field of a struct, counting from 1.
 	cost      int
 	// firstAtLeast is set if the function never decreases. It returns the least
 	// value of the first argument for which the result is at least y.

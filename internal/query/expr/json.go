@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/go-faster/jx"
-
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/internal/format/jsonpath"
 )
 
 var jsonType = column.Of(column.JSON)
@@ -56,7 +53,8 @@ func jsonFunctions() []function {
 			}})
 		}},
 		{"json_valid", "s", "Whether text is JSON.", overBytes(boolean, func(f *frame) {
-			f.ints(func(i int) int64 { return bit(jx.Valid(f.args[0].Bytes(i))) })
+			var scanner column.JSONScanner
+			f.ints(func(i int) int64 { return bit(isJSON(&scanner, f.args[0].Bytes(i))) })
 		})},
 		{"json_parse jsonb_parse", "s", "Text as JSON. Bad text is an error.", func(s *site) *Expr { return s.cast(s.args[0], jsonType) }},
 		{"json_parse_error_to_null", "s", "The same, but bad text gives NULL.", func(s *site) *Expr { return s.json(0) }},
@@ -76,13 +74,22 @@ func jsonFunctions() []function {
 			return s.nested(jsonType, writeJSON("{}", ":,"))
 		}},
 		{"json_quote", "s", "Text in double quotes, escaped.", fixed(text, eachText(column.AppendJSONString), text)},
-		{"json_unquote", "s", "The text of a JSON string; anything else as it is.", overBytes(text, eachText(func(dst, s []byte) []byte {
-			if len(s) > 1 && s[0] == '"' && s[len(s)-1] == '"' && jx.Valid(s) {
-				return column.AppendUnescaped(dst, s[1:len(s)-1])
-			}
-			return append(dst, s...)
-		}))},
+		{"json_unquote", "s", "The text of a JSON string; anything else as it is.", overBytes(text, func(f *frame) {
+			var scanner column.JSONScanner
+			f.texts(func(dst []byte, i int) []byte {
+				s := f.args[0].Bytes(i)
+				if len(s) > 1 && s[0] == '"' && s[len(s)-1] == '"' && isJSON(&scanner, s) {
+					return column.AppendUnescaped(dst, s[1:len(s)-1])
+				}
+				return append(dst, s...)
+			})
+		})},
 	}
+}
+
+func isJSON(scanner *column.JSONScanner, text []byte) bool {
+	scanner.Reset(text)
+	return scanner.Document(0) != column.JSONFailed
 }
 
 // json makes argument i JSON, and returns it. Text that is not JSON becomes NULL.
@@ -94,84 +101,12 @@ func (s *site) json(i int) *Expr {
 // atPath binds a function of a JSON value, which a second argument may give a path to.
 func atPath(result column.Type, run kernel) binder {
 	return func(s *site) *Expr {
-		if s.json(0); len(s.args) > 1 {
+		if len(s.args) > 1 {
 			s.args = []*Expr{s.call("json_extract", s.args...)}
 		}
+		s.json(0)
 		return s.build(result, implementation{cost: costOfParsing, run: run})
 	}
-}
-
-func bindJSONExtract(s *site) *Expr {
-	s.json(0)
-	s.coerce(jsonType, text)
-	for i, path := range s.args[1:] {
-		if path.Form == ConstantForm && !path.IsNull() {
-			_, err := jsonpath.Parse(s.constantText(i + 1))
-			s.keep(nil, err)
-		}
-	}
-	return s.build(jsonType, implementation{cost: costOfParsing, run: extractJSON})
-}
-
-func extractJSON(f *frame) {
-	paths := make([]struct {
-		text  []byte
-		steps []jsonpath.Step
-	}, len(f.args)-1)
-	f.texts(func(dst []byte, i int) []byte {
-		start, several := len(dst), len(paths) > 1
-		for k := range paths {
-			path := &paths[k]
-			if text := f.args[k+1].Bytes(i); len(path.text) == 0 || !bytes.Equal(text, path.text) {
-				var err error
-				if path.steps, err = jsonpath.Parse(string(text)); err != nil {
-					f.fail(i, err)
-				}
-				path.text = text
-			}
-			for _, step := range path.steps {
-				several = several || step.Every
-			}
-			f.follow(f.args[0].Bytes(i), path.steps, func(found []byte) {
-				if several {
-					dst = append(dst, ',')
-				}
-				dst = append(dst, found...)
-			})
-		}
-		if len(dst) == start {
-			f.setNull(i)
-		} else if several {
-			dst[start] = '['
-			dst = append(dst, ']')
-		}
-		return dst
-	})
-}
-
-// bindJSONElement binds json['key'] or json[n], which counts from 1 as other subscripts do. JSON's null is NULL.
-func bindJSONElement(s *site) *Expr {
-	inArray := isNumeric(s.args[1].Type.Kind)
-	if inArray {
-		s.coerce(jsonType, bigint)
-	} else {
-		s.coerce(jsonType, text)
-	}
-	return s.build(jsonType, implementation{cost: costOfParsing, run: func(f *frame) {
-		steps := []jsonpath.Step{{InArray: inArray}}
-		f.texts(func(dst []byte, i int) []byte {
-			if inArray {
-				steps[0].Index = int(f.args[1].Ints[i] - 1)
-			} else if key := f.args[1].Bytes(i); string(key) != steps[0].Key {
-				steps[0].Key = string(key)
-			}
-			start := len(dst)
-			if f.follow(f.args[0].Bytes(i), steps, func(found []byte) { dst = append(dst, found...) }); len(dst) == start || string(dst[start:]) == "null" {
-				f.setNull(i)
-			}
-			return dst
-		})
-	}})
 }
 
 func appendJSONType(dst, value []byte) []byte {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/internal/format/jsonpath"
 )
 
 // A JSON vector holds only valid, compact text, so the functions below need not check it.
@@ -42,29 +41,6 @@ func eachPart(value []byte, visit func(key, part []byte) bool) {
 		}
 		at = end + 1
 	}
-}
-
-// follow visits what lies at the end of a path.
-func (f *frame) follow(value []byte, steps []jsonpath.Step, visit func(found []byte)) {
-	if len(steps) == 0 {
-		visit(value)
-		return
-	}
-	step, index := steps[0], -1
-	if !isContainer(value) || step.InArray != (value[0] == '[') {
-		return
-	}
-	eachPart(value, func(key, part []byte) bool {
-		if index++; !step.InArray && bytes.IndexByte(key, '\\') >= 0 {
-			f.scratch = column.AppendUnescaped(f.scratch[:0], key)
-			key = f.scratch
-		}
-		matches := step.Every || step.InArray && index == step.Index || !step.InArray && string(key) == step.Key
-		if matches {
-			f.follow(part, steps[1:], visit)
-		}
-		return step.Every || !matches
-	})
 }
 
 func containsJSON(whole, part []byte) bool {

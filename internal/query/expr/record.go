@@ -9,11 +9,15 @@ import (
 
 func recordFunctions() []function {
 	return []function{
-		{"map", "[key, value, ...]", "`{key: value, ...}`.", func(s *site) *Expr {
+		{"map", "[key, value, ...]", "`{key: value, ...}`. Of repeated keys the last is kept.", func(s *site) *Expr {
 			if len(s.args)%2 != 0 {
 				return s.fail("a key has no value")
 			}
-			return s.nested(column.MapOf(s.unify(s.every(0, 2)...), s.unify(s.every(1, 2)...)), interleave)
+			return s.nested(column.MapOf(s.unify(s.every(0, 2)...), s.unify(s.every(1, 2)...)), func(f *frame) {
+				if interleave(f); f.err == nil {
+					f.result = f.out.WithoutRepeatedKeys()
+				}
+			})
 		}},
 		{"map_keys", "map", "An array of the keys.", bindMapPart(0)},
 		{"map_values", "map", "An array of the values.", bindMapPart(1)},
@@ -109,12 +113,20 @@ func bindElement(s *site) *Expr {
 		if err != nil {
 			return s.keep(nil, err)
 		}
-		return s.build(t.Fields[field].Type, implementation{operands: 1, run: func(f *frame) { f.result = f.args[0].Children[field] }})
+		return s.build(t.Fields[field].Type, implementation{operands: 1, field: field + 1, run: func(f *frame) { f.result = f.args[0].Children[field] }})
 	case column.JSON:
 		return bindJSONElement(s)
 	default:
 		return s.fail("%s is %s, which has no parts", s.args[0], t)
 	}
+}
+
+// StructField returns the position of the field that e takes out of its first argument, if that is what it does.
+func (e *Expr) StructField() (int, bool) {
+	if e.Form != CallForm {
+		return 0, false
+	}
+	return e.field - 1, e.field > 0
 }
 
 func findField(t column.Type, name string, byPosition bool) (int, error) {

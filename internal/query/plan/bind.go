@@ -76,6 +76,7 @@ type binder struct {
 
 	columns      []*expr.Expr // By number.
 	scans        []*scan
+	firstParts   map[int]int // For a scan's struct, the number of its first field.
 	selects      int
 	hasOuterJoin bool
 }
@@ -105,7 +106,7 @@ func bind(q *sql.Query, catalog Catalog, env *expr.Env, optimise func(operator) 
 
 func (b *binder) origin(e *expr.Expr) Origin {
 	for _, s := range b.scans {
-		if field := e.Column - s.first; e.Form == expr.ColumnForm && field >= 0 && field < len(s.fields) {
+		if field := e.Column - s.first; e.Form == expr.ColumnForm && field >= 0 && field < len(s.parts) && s.parts[field].path == nil {
 			return Origin{Relation: s.relation, Field: field, Outer: b.hasOuterJoin}
 		}
 	}

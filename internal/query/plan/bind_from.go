@@ -45,11 +45,12 @@ func (b *binder) from(from sql.TableExpr, around surroundings) (source, error) {
 }
 
 func (b *binder) scan(pos sql.Pos, relation Relation, database, name string) (source, error) {
-	s := &scan{relation: relation, fields: relation.Fields(), first: len(b.columns)}
+	s := &scan{relation: relation, first: len(b.columns)}
 	if b.scans = append(b.scans, s); len(b.scans) > maxTables {
 		return source{}, sql.Errorf(pos, "the query reads more than the limit of %d tables, counting each use of a WITH item", maxTables)
 	}
-	columns := b.number(s.fields, database, name)
+	columns := b.number(relation.Fields(), database, name)
+	b.numberParts(s, len(columns))
 	if partly, ok := relation.(PartlyHidden); ok {
 		for i := partly.VisibleFields(); i < len(columns); i++ {
 			columns[i].hidden = true

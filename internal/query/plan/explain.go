@@ -72,9 +72,9 @@ func (k JoinKind) String() string {
 }
 
 func (n *Scan) describe() (string, []string) {
-	fields, names := n.Relation.Fields(), make([]string, len(n.Columns))
-	for i, c := range n.Columns {
-		names[i] = fields[c].Name
+	names := make([]string, len(n.Columns))
+	for c := range names {
+		names[c] = n.ColumnName(c)
 	}
 	return fmt.Sprintf("Scan %s (%s)", n.Relation.Name(), strings.Join(names, ", ")), conjunctLines(n.Conjuncts)
 }

@@ -41,11 +41,7 @@ func (l *lowerer) position(layout []int, number int) int {
 }
 
 func (l *lowerer) readAll(layout []int, exprs []*expr.Expr) []*expr.Expr {
-	read, rewritten := l.reader(layout), make([]*expr.Expr, len(exprs))
-	for i, e := range exprs {
-		rewritten[i] = read(e)
-	}
-	return rewritten
+	return mapped(exprs, l.reader(layout))
 }
 
 func (l *lowerer) readKeys(layout []int, keys []SortKey) []SortKey {
@@ -58,6 +54,7 @@ func (l *lowerer) readKeys(layout []int, keys []SortKey) []SortKey {
 
 // project returns a node that produces exactly the expressions.
 func (l *lowerer) project(rows operator, exprs []*expr.Expr) Node {
+	exprs = mapped(exprs, l.partReader(rows))
 	in := rows.lower(l, expr.Columns(exprs...))
 	if slices.EqualFunc(exprs, in.layout, func(e *expr.Expr, number int) bool { return e.Form == expr.ColumnForm && e.Column == number }) {
 		return in.node
@@ -91,17 +88,21 @@ func (oneRow) lower(*lowerer, columnSet) lowered {
 }
 
 func (op *scan) lower(l *lowerer, needed columnSet) lowered {
-	own := func(number int) bool { return number >= op.first && number < op.first+len(op.fields) }
+	own := func(number int) bool { return number >= op.first && number < op.first+len(op.parts) }
 	layout := slices.DeleteFunc(slices.Clone(needed), func(number int) bool { return !own(number) })
-	produced := len(layout)
-	for _, number := range expr.Columns(op.conjuncts...) {
+	produced, conjuncts := len(layout), mapped(op.conjuncts, l.partReader(op))
+	for _, number := range expr.Columns(conjuncts...) {
 		if own(number) && !needed.has(number) {
 			layout = append(layout, number)
 		}
 	}
-	node := &Scan{Relation: op.relation, Columns: make([]int, len(layout)), Hidden: len(layout) - produced, Conjuncts: l.readAll(layout, op.conjuncts)}
+	node := &Scan{Relation: op.relation, Columns: make([]int, len(layout)), Hidden: len(layout) - produced, Conjuncts: l.readAll(layout, conjuncts)}
 	for i, number := range layout {
-		node.Columns[i] = number - op.first
+		part := op.parts[number-op.first]
+		if node.Columns[i] = part.field; part.path != nil {
+			node.Paths = append(node.Paths, make([][]int, len(layout)-len(node.Paths))...)
+			node.Paths[i] = part.path
+		}
 	}
 	if slices.ContainsFunc(op.conjuncts, func(e *expr.Expr) bool { return e.Form == expr.ConstantForm && !e.IsTrue() }) {
 		return lowered{&Values{Rows: column.NewBatch(node.Types())}, layout[:produced]}
@@ -126,6 +127,7 @@ func neededOf[T any](definitions []T, results []*expr.Expr, needed columnSet) (k
 
 func (op *computing) lower(l *lowerer, needed columnSet) lowered {
 	exprs, added := neededOf(op.exprs, op.results, needed)
+	exprs = mapped(exprs, l.partReader(op.input))
 	in := op.input.lower(l, needed.with(exprs...))
 	if len(exprs) == 0 {
 		return in
@@ -139,12 +141,15 @@ func (op *grouping) lower(l *lowerer, needed columnSet) lowered {
 	if len(calls)+len(op.keys) == 0 {
 		return oneRow{}.lower(l, nil)
 	}
-	read := slices.Clone(op.keys)
-	for _, call := range calls {
-		read = append(read, call.Args...)
+	withParts := l.partReader(op.input)
+	keys := mapped(op.keys, withParts)
+	read := slices.Clone(keys)
+	for i, call := range calls {
+		calls[i] = call.WithArgs(withParts)
+		read = append(read, calls[i].Args...)
 	}
 	in := op.input.lower(l, expr.Columns(read...))
-	node := &Aggregate{Input: in.node, Keys: l.readAll(in.layout, op.keys)}
+	node := &Aggregate{Input: in.node, Keys: l.readAll(in.layout, keys)}
 	for _, call := range calls {
 		node.Calls = append(node.Calls, call.WithArgs(l.reader(in.layout)))
 	}

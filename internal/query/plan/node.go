@@ -49,6 +49,9 @@ type Scan struct {
 	Relation Relation
 	// Columns lists the fields to open, which is what Conjuncts read by position.
 	Columns []int
+	// Paths is nil, or leads for each of Columns through structs to the part that is read in its place.
+	// A field may then be listed more than once.
+	Paths [][]int
 	// Hidden is how many of the last Columns only serve the conjuncts and are not produced.
 	Hidden    int
 	Conjuncts []*expr.Expr
@@ -157,11 +160,33 @@ func TypesOf(exprs []*expr.Expr) []column.Type {
 	return types
 }
 
+// Path returns what leads to a column within its field: nil if it is the whole.
+func (n *Scan) Path(c int) []int {
+	if n.Paths == nil {
+		return nil
+	}
+	return n.Paths[c]
+}
+
+// ColumnName returns what EXPLAIN calls a column.
+func (n *Scan) ColumnName(c int) string {
+	f := n.Relation.Fields()[n.Columns[c]]
+	name := f.Name
+	for _, step := range n.Path(c) {
+		f = f.Type.Fields[step]
+		name += "." + f.Name
+	}
+	return name
+}
+
 func (n *Scan) Types() []column.Type {
 	fields := n.Relation.Fields()
 	types := make([]column.Type, len(n.Columns)-n.Hidden)
-	for i := range types {
-		types[i] = fields[n.Columns[i]].Type
+	for c := range types {
+		types[c] = fields[n.Columns[c]].Type
+		for _, step := range n.Path(c) {
+			types[c] = types[c].Fields[step].Type
+		}
 	}
 	return types
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/aggregate"
 	"github.com/doric-db/doric/internal/query/expr"
 	"github.com/doric-db/doric/internal/query/window"
@@ -27,8 +26,8 @@ type (
 
 	scan struct {
 		relation  Relation
-		fields    []column.Field
-		first     int // The number of the first field.
+		parts     []part // What each of its columns is.
+		first     int    // The number of the first column.
 		conjuncts []*expr.Expr
 		rows      float64 // The estimate, once made.
 	}
@@ -102,7 +101,7 @@ func (op *single) outputs() columnSet    { return op.input.outputs() }
 func (op *uniting) outputs() columnSet   { return expr.Columns(op.results...) }
 
 func (op *scan) outputs() columnSet {
-	all := make(columnSet, len(op.fields))
+	all := make(columnSet, len(op.parts))
 	for i := range all {
 		all[i] = op.first + i
 	}
@@ -196,4 +195,12 @@ func sortExprs(keys []SortKey) []*expr.Expr {
 		exprs[i] = key.Expr
 	}
 	return exprs
+}
+
+func mapped(exprs []*expr.Expr, change func(*expr.Expr) *expr.Expr) []*expr.Expr {
+	changed := make([]*expr.Expr, len(exprs))
+	for i, e := range exprs {
+		changed[i] = change(e)
+	}
+	return changed
 }

@@ -19,9 +19,11 @@ func main() {
 		spread(emit.AVX512, 8, runs)
 	}
 	maskRows()
+	compressRows()
 	deposit()
 	countUp()
 	prefetch()
+	prefetchPacked()
 	Generate()
 }
 
@@ -103,6 +105,35 @@ func maskRows() {
 	emit.Return()
 }
 
+// compressRows finds the rows of a whole word at once, and stores them 16 at a time: most often just once.
+func compressRows() {
+	emit.Func("maskRowsAVX512", "func(dst []uint32, mask []uint64, places *[64]uint8)")
+	dst, mask, places := emit.Base("dst"), emit.Base("mask"), emit.AVX512.Load(emit.At(emit.Word("places"), 0))
+	first, sixtyFour := emit.AVX512.Constant(0, 4), emit.AVX512.Constant(64, 4)
+	emit.Loop(emit.Len("mask"), 1, func() {
+		count, set, found, to := GP64(), K(), ZMM(), GP64()
+		MOVQ(emit.At(mask, 0), count)
+		KMOVQ(count, set)
+		POPCNTQ(count, count)
+		VMOVUPS(places, found)
+		VPCOMPRESSB(places, set, found)
+		MOVQ(dst, to)
+		LEAQ(Mem{Base: dst, Index: count, Scale: 4}, dst)
+		Label("store")
+		rows := ZMM()
+		VPMOVZXBD(found.AsX(), rows)
+		VPADDD(first, rows, rows)
+		VMOVUPS(rows, emit.At(to, 0))
+		VALIGND(U8(4), found, found, found)
+		emit.Advance(to, 64)
+		CMPQ(to, dst)
+		JB(LabelRef("store"))
+		VPADDD(sixtyFour, first, first)
+		emit.Advance(mask, 8)
+	})
+	emit.Return()
+}
+
 func deposit() {
 	emit.Func("depositBMI2", "func(dst, src, mask []uint64)")
 	dst, src, mask := emit.Base("dst"), emit.Base("src"), emit.Base("mask")
@@ -156,5 +187,19 @@ func countUp() {
 func prefetch() {
 	emit.Func("prefetchLine", "func(address *byte)")
 	PREFETCHT0(emit.At(emit.Word("address"), 0))
+	RET()
+}
+
+func prefetchPacked() {
+	emit.Func("prefetchPacked", "func(src []byte, rows []uint32, width uint64)")
+	src, rows, width := emit.Base("src"), emit.Base("rows"), emit.Word("width")
+	emit.Loop(emit.Len("rows"), 1, func() {
+		at := GP64()
+		MOVL(emit.At(rows, 0), at.As32())
+		IMULQ(width, at)
+		SHRQ(U8(3), at)
+		PREFETCHT0(Mem{Base: src, Index: at, Scale: 1})
+		emit.Advance(rows, 4)
+	})
 	RET()
 }
