@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,11 +13,13 @@ import (
 
 // serve commits a group of requests in order. One that cannot be applied fails alone.
 func (t *Table) serve(group []*request) {
+	wanted, done := t.engine.whileWanted(group)
+	defer done()
 	d := t.newEdit(t.engine.meta.NewBatch())
 	var small []*request // Those just seen that will share rowsets.
 	applied := 0
 	apply := func(requests []*request) {
-		err := t.engine.contain(func() error { return d.apply(requests) })
+		err := t.engine.contain(func() error { return d.apply(wanted, requests) })
 		for _, r := range requests {
 			if r.err = err; err == nil {
 				applied++
@@ -87,7 +90,7 @@ const (
 )
 
 // apply adds to the edit one request, or several small ones, wholly or not at all.
-func (d *edit) apply(requests []*request) error {
+func (d *edit) apply(wanted context.Context, requests []*request) error {
 	first := requests[0]
 	x, prepared := first.txn, first.txn.describe().State == Prepared
 	if first.to == Prepared {
@@ -104,9 +107,9 @@ func (d *edit) apply(requests []*request) error {
 			workers = 1
 		}
 	} else {
-		arrivals = d.arrivalsOf(x)
+		arrivals = d.arrivalsOf(wanted, x)
 	}
-	if err := d.resolve(arrivals, options, workers); err != nil {
+	if err := d.resolve(wanted, arrivals, options, workers); err != nil {
 		return err
 	}
 	for _, s := range x.shares {
@@ -158,7 +161,7 @@ func (d *edit) pool(requests []*request) []arrival {
 }
 
 // arrivalsOf returns a transaction's rowsets. Those of a partial update are completed from the rows that are live now.
-func (d *edit) arrivalsOf(x *Txn) []arrival {
+func (d *edit) arrivalsOf(wanted context.Context, x *Txn) []arrival {
 	given := &column.Schema{}
 	for _, id := range x.info.Partial {
 		given.Columns = append(given.Columns, column.Column{ID: id})
@@ -173,7 +176,9 @@ func (d *edit) arrivalsOf(x *Txn) []arrival {
 			a.Rowset = s.rowset
 		default:
 			patch := rowset.Patch{Rowset: s.rowset, Schema: given, MustExist: x.info.MustExist, Now: x.info.Began}
-			a.write = func(w *rowset.Writer) error { return rowset.Complete(d.table.ctx, w, patch, a.tablet.views) }
+			a.write = func(w *rowset.Writer) error {
+				return rowset.Complete(d.table.ctx, w, patch, rowset.Within(wanted, a.tablet.views))
+			}
 		}
 		arrivals = append(arrivals, a)
 	}
@@ -181,7 +186,7 @@ func (d *edit) arrivalsOf(x *Txn) []arrival {
 }
 
 // resolve writes the rowsets that are still to be made, and in a unique table finds the losers. It changes no tablet.
-func (d *edit) resolve(arrivals []arrival, options rowset.WriteOptions, workers int) error {
+func (d *edit) resolve(wanted context.Context, arrivals []arrival, options rowset.WriteOptions, workers int) error {
 	e, schema := d.table.engine, d.next.def.Schema
 	err := e.each(len(arrivals), workers, func(i int) (err error) {
 		a := &arrivals[i]
@@ -193,7 +198,7 @@ func (d *edit) resolve(arrivals []arrival, options rowset.WriteOptions, workers 
 			}
 		}
 		if err == nil && schema.Model == column.UniqueKeys {
-			a.Deletes, a.losers, err = rowset.Resolve(d.table.ctx, schema, a.View, a.tablet.views)
+			a.Deletes, a.losers, err = rowset.Resolve(d.table.ctx, schema, a.View, rowset.Within(wanted, a.tablet.views))
 			for view, rows := range a.losers {
 				a.deleted = append(a.deleted, a.tablet.views[view].Deletes.Union(rows))
 			}

@@ -133,7 +133,7 @@ func (e *Engine) runMerge(ctx context.Context, m *merge, yield func()) error {
 	if err := e.checkDisk(); err != nil && m.remote == 0 && e.diskUsage().AvailBytes < 2*uint64(m.bytes) {
 		return err
 	}
-	result, err := compaction.Merge(ctx, e.rowsets, m.inputs(), options)
+	result, err := compaction.Merge(ctx, e.rowsets, rowset.Within(ctx, m.inputs()), options)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/doric-db/doric/filecache/durable"
 	"github.com/doric-db/doric/meta"
 	"github.com/doric-db/doric/rowset"
 )
@@ -37,20 +38,7 @@ func Lock(fsys vfs.FS, dir string) (io.Closer, error) {
 
 // CreateDirs durably creates a data directory and its SegmentDir.
 func CreateDirs(fsys vfs.FS, dir string) error {
-	segments := fsys.PathJoin(dir, SegmentDir)
-	existing := segments
-	for !exists(fsys, existing) && fsys.PathDir(existing) != existing {
-		existing = fsys.PathDir(existing)
-	}
-	err := fsys.MkdirAll(segments, 0o750)
-	for made := segments; made != existing && err == nil; {
-		made = fsys.PathDir(made)
-		var parent vfs.File
-		if parent, err = fsys.OpenDir(made); err == nil {
-			err = errors.Join(parent.Sync(), parent.Close())
-		}
-	}
-	return err
+	return durable.MkdirAll(fsys, fsys.PathJoin(dir, SegmentDir))
 }
 
 func exists(fsys vfs.FS, path string) bool {

@@ -99,24 +99,24 @@ func (x *Export) addRowsets(t *TableImage, tb *tablet) (err error) {
 }
 
 // File returns the bytes of one of the image's Files.
-func (x *Export) File(name string) (*io.SectionReader, error) {
+func (x *Export) File(ctx context.Context, name string) (*io.SectionReader, error) {
 	id, n, ok := rowset.ParseFileName(name)
 	m := x.rowsets[id]
 	if !ok || m == nil || m.Format == rowset.InlineFormat || n >= len(m.Segments) {
 		return nil, fmt.Errorf("the exported tables have no file %q", name)
 	}
-	return io.NewSectionReader(x.engine.rowsets.Bytes(m, n), 0, m.Segments[n].Bytes), nil
+	return io.NewSectionReader(x.engine.rowsets.Bytes(ctx, m, n), 0, m.Segments[n].Bytes), nil
 }
 
 // Verify checks every checksum of one of the image's Files.
-func (x *Export) Verify(name string) error {
-	if _, err := x.File(name); err != nil {
+func (x *Export) Verify(ctx context.Context, name string) error {
+	if _, err := x.File(ctx, name); err != nil {
 		return err
 	}
 	id, n, _ := rowset.ParseFileName(name)
 	r := x.engine.rowsets.Open(x.rowsets[id])
 	defer r.Close()
-	return rowset.VerifySegment(r, n)
+	return rowset.VerifySegment(rowset.Within(ctx, []rowset.View{{Rowset: r}})[0].Rowset, n)
 }
 
 // Release unpins the tables. Later calls do nothing.

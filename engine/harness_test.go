@@ -257,7 +257,7 @@ func rowText(columns []*column.Vector, i int) string {
 // readSnapshot returns the text of each row, sorted.
 func readSnapshot(s *Snapshot) (rows []string, err error) {
 	positions := visiblePositions(s.Definition().Schema)
-	source, err := s.Source(Scan{Columns: positions})
+	source, err := s.Source(background, Scan{Columns: positions})
 	if err != nil {
 		return nil, err
 	}
@@ -318,7 +318,7 @@ func lookUp(table *Table, k int) (string, error) {
 	defer s.Release()
 	schema := s.Definition().Schema
 	dst := column.NewBatch(schema.Types()[:len(schema.Visible())])
-	if found, err := s.Get([]column.Value{{Int: int64(k)}}, visiblePositions(schema), dst); !found {
+	if found, err := s.Get(background, []column.Value{{Int: int64(k)}}, visiblePositions(schema), dst); !found {
 		return "", err
 	}
 	return rowText(dst.Columns, 0), nil

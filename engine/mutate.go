@@ -50,7 +50,7 @@ func (d *edit) deleteSelected(ctx context.Context, selection Selection, visit fu
 		return 0, err
 	}
 	scan := rowset.Scan{Schema: d.next.def.Schema, Columns: selection.Columns, Hints: selection.Hints, Unfolded: true}
-	source, err := rowset.NewSource(scan, viewsOf(tablets))
+	source, err := rowset.NewSource(scan, viewsOf(ctx, tablets))
 	if err != nil {
 		return 0, err
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +42,12 @@ type ownership struct {
 	claim claim
 	// strangers says that the last listing had segments that another directory wrote. Until there has been one, nobody knows.
 	listed, strangers atomic.Bool
+	// copied says that the prefix had a copyMark when it was last looked for.
+	copied atomic.Bool
 }
+
+// copyMark is an empty object by which a copy tells the original, which cannot know otherwise, to stop deleting.
+const copyMark = "copied"
 
 var errShared = errors.New(`its objects may be another data directory's too, so none is deleted; ` +
 	`once no other copy of this directory will be served, run ALTER RESOURCE with "sole_owner" = "true"`)
@@ -48,9 +55,26 @@ var errShared = errors.New(`its objects may be another data directory's too, so 
 func (e *Engine) home() uint64 { return inodeOf(e.options.FS, e.segmentDir()) }
 
 func (e *Engine) shared(r *remote) bool {
+	return r.owner.strangers.Load() || r.owner.copied.Load() || e.isCopy(r)
+}
+
+func (e *Engine) isCopy(r *remote) bool {
 	r.owner.mu.Lock()
 	defer r.owner.mu.Unlock()
-	return r.owner.strangers.Load() || len(r.owner.claim.Last) > 0 && r.owner.claim.Home != e.home()
+	return len(r.owner.claim.Last) > 0 && r.owner.claim.Home != e.home()
+}
+
+// exchangeMarks leaves the mark if this directory is a copy, and otherwise looks for one. It comes before every round of deletions.
+func (e *Engine) exchangeMarks(ctx context.Context, r *remote) error {
+	if e.isCopy(r) {
+		return r.upload(ctx, copyMark, func(io.Writer) error { return nil })
+	}
+	_, err := r.bucket.Stat(ctx, r.Prefix+copyMark)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	r.owner.copied.Store(err == nil)
+	return nil
 }
 
 func (r *remote) claims(id rowset.ID) bool {
@@ -99,7 +123,11 @@ func (e *Engine) takeOver(ctx context.Context, r *remote) error {
 	for i, key := range keys {
 		ids[i] = r.rowsetOf(key)
 	}
-	if err = e.extendClaim(r, true, ids...); err == nil {
+	if err = r.bucket.Delete(ctx, r.Prefix+copyMark); err == nil {
+		err = e.extendClaim(r, true, ids...)
+	}
+	if err == nil {
+		r.owner.copied.Store(false)
 		r.owner.strangers.Store(false)
 		r.swept.Store(0)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/filecache/objstore/s3test"
+	"github.com/doric-db/doric/meta"
 )
 
 var soleOwner = map[string]string{"sole_owner": "true"}
@@ -46,7 +47,7 @@ func TestAnOldSnapshotOfTheDiskDeletesNothing(t *testing.T) {
 	old.wantObjects(s3)
 }
 
-func TestACopyOfTheFilesDeletesNothing(t *testing.T) {
+func TestNeitherACopyOfTheFilesNorItsOriginalDeletes(t *testing.T) {
 	dir, copied, s3 := t.TempDir(), t.TempDir(), s3test.Start(t)
 	options := Options{Manual: true, Logger: slog.New(slog.DiscardHandler), FloodLeftBytes: constant(int64(1))}
 	e, err := Open(dir, options)
@@ -61,13 +62,39 @@ func TestACopyOfTheFilesDeletesNothing(t *testing.T) {
 		t.Fatalf("the bucket has %q", objects)
 	}
 
+	original, err := Open(dir, options)
+	must(t, errors.Join(err, original.Sweep()))
+	objects = append(objects, original.Resources()[0].Prefix+copyMark)
 	e, err = Open(copied, options)
-	must(t, errors.Join(err, e.DropTable("db", "t")))
+	must(t, err)
 	wantShared(t, e, s3, objects)
+	must(t, errors.Join(original.DropTable("db", "t"), original.Sweep(), original.Close()))
+	table, err = e.Table("db", "t")
+	must(t, err)
+	wantRows(t, table, keys(0, 9, 1))
+	must(t, errors.Join(e.DropTable("db", "t"), e.Sweep()))
+	if got := s3.Keys(); !slices.Equal(got, objects) || !original.Resources()[0].Shared {
+		t.Fatalf("the bucket has %q\nwant %q", got, objects)
+	}
 	must(t, errors.Join(e.AlterResource(background, "r", soleOwner), e.Close()))
 	e, err = Open(copied, options)
 	must(t, errors.Join(err, e.Sweep(), e.Close()))
 	if left := s3.Keys(); len(left) > 0 {
 		t.Fatalf("its sole owner left %q", left)
+	}
+}
+
+func TestOnlyItsOwnerCanReadADataDirectory(t *testing.T) {
+	parent := t.TempDir()
+	must(t, os.Mkdir(parent+"/given", 0o755))
+	for _, dir := range []string{"/new", "/given"} {
+		e, err := Open(parent+dir, Options{Manual: true, Logger: slog.New(slog.DiscardHandler)})
+		must(t, err)
+		must(t, e.Close())
+	}
+	for _, dir := range []string{"/new", "/given/" + meta.Dir, "/given/" + SegmentDir} {
+		if info, err := os.Stat(parent + dir); err != nil || info.Mode().Perm() != 0o700 {
+			t.Errorf("%s: %v, %v", dir, info.Mode(), err)
+		}
 	}
 }

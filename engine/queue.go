@@ -15,6 +15,7 @@ type request struct {
 	to      TxnState
 	records []meta.Record
 
+	ctx  context.Context // Of the caller.
 	err  error
 	done chan struct{}
 }
@@ -103,7 +104,7 @@ func (t *Table) submit(ctx context.Context, r *request) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	r.done = make(chan struct{})
+	r.ctx, r.done = ctx, make(chan struct{})
 	t.queue.add(r)
 	select {
 	case <-r.done:

@@ -85,6 +85,13 @@ func (t *tiers) allRemotes() []*remote {
 	return slices.SortedFunc(maps.Values(t.remotes), func(a, b *remote) int { return cmp.Compare(a.Name, b.Name) })
 }
 
+// HasResources reports whether any rowset may be remote.
+func (e *Engine) HasResources() bool {
+	e.tiers.mu.RLock()
+	defer e.tiers.mu.RUnlock()
+	return len(e.tiers.remotes) > 0
+}
+
 // Resources returns the resources, sorted by name.
 func (e *Engine) Resources() (all []Resource) {
 	for _, r := range e.tiers.allRemotes() {

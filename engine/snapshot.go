@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,14 +61,14 @@ type Source struct {
 	Rows int64
 }
 
-// Source opens a scan.
-func (s *Snapshot) Source(scan Scan) (*Source, error) {
+// Source opens a scan, which waits for remote storage only until ctx ends.
+func (s *Snapshot) Source(ctx context.Context, scan Scan) (*Source, error) {
 	tablets, partitions, err := s.state.prune(scan)
 	if err != nil {
 		return nil, err
 	}
 	source := &Source{Partitions: partitions, Tablets: len(tablets), Rows: liveRows(tablets)}
-	source.Source, err = rowset.NewSource(rowset.Scan{Schema: s.state.def.Schema, Columns: scan.Columns, Hints: scan.Hints}, viewsOf(tablets))
+	source.Source, err = rowset.NewSource(rowset.Scan{Schema: s.state.def.Schema, Columns: scan.Columns, Hints: scan.Hints}, viewsOf(ctx, tablets))
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +110,10 @@ func (s *state) prune(scan Scan) (tablets []*tablet, partitions int, err error) 
 	return tablets, partitions, nil
 }
 
-func viewsOf(tablets []*tablet) [][]rowset.View {
+func viewsOf(ctx context.Context, tablets []*tablet) [][]rowset.View {
 	views := make([][]rowset.View, len(tablets))
 	for i, tb := range tablets {
-		views[i] = tb.views
+		views[i] = rowset.Within(ctx, tb.views)
 	}
 	return views
 }
@@ -129,7 +130,7 @@ func (s *Snapshot) Rows() int64 { return liveRows(s.state.tablets) }
 
 // Get appends to dst the listed columns of the row of a unique table that has the
 // given key, one value per key column, and reports whether there is one.
-func (s *Snapshot) Get(key []column.Value, columns []int, dst *column.Batch) (bool, error) {
+func (s *Snapshot) Get(ctx context.Context, key []column.Value, columns []int, dst *column.Batch) (bool, error) {
 	def := s.state.def
 	if def.Schema.Model != column.UniqueKeys || len(key) != def.Schema.Keys {
 		return false, errors.New("a lookup needs the whole key of a unique table")
@@ -142,5 +143,5 @@ func (s *Snapshot) Get(key []column.Value, columns []int, dst *column.Batch) (bo
 	if tb.damage != nil {
 		return false, tb.damage
 	}
-	return rowset.Get(def.Schema, tb.views, key, columns, dst)
+	return rowset.Get(def.Schema, rowset.Within(ctx, tb.views), key, columns, dst)
 }

@@ -257,7 +257,7 @@ func TestDamagedObjectsAreNamed(t *testing.T) {
 	n.coolAll()
 	m := table.current.Load().tablets[0].views[0].Rowset.Meta()
 	name, key, good := rowset.FileName(m.ID, 0), s3.Keys()[0], make([]byte, m.Bytes())
-	_, err := n.rowsets.Bytes(m, 0).ReadAt(good, 0)
+	_, err := n.rowsets.Bytes(background, m, 0).ReadAt(good, 0)
 	must(t, err)
 	bad := slices.Clone(good)
 	bad[6]++
@@ -287,7 +287,7 @@ func BenchmarkStartWithFullCache(b *testing.B) {
 	filler, err := blockcache.Open(blockcache.Options{FS: vfs.Default, Files: filecache.New(filecache.Options{}), Dirs: options.FileCache.Dirs, BlockBytes: 1})
 	must(b, err)
 	<-filler.Loaded()
-	_, err = filler.File("filler", int64(*cachedBlocks), func(context.Context, []byte, int64) error { return nil }).ReadAt(make([]byte, *cachedBlocks), 0)
+	_, err = filler.File(background, "filler", int64(*cachedBlocks), func(context.Context, []byte, int64) error { return nil }).ReadAt(make([]byte, *cachedBlocks), 0)
 	filler.Close()
 	must(b, err)
 

@@ -99,8 +99,27 @@ func (t *tiers) close() {
 	}
 }
 
-// remoteFile returns the bytes of a cooled segment.
-func (e *Engine) remoteFile(resource uint64, name string, size int64) io.ReaderAt {
+// whileWanted returns what bounds a group commit's waits for remote storage: it ends when every caller has given up.
+func (e *Engine) whileWanted(group []*request) (_ context.Context, done func()) {
+	if !e.HasResources() {
+		return e.ctx, func() {}
+	}
+	wanted, cancel := context.WithCancelCause(e.ctx)
+	go func() {
+		for _, r := range group {
+			select {
+			case <-r.ctx.Done():
+			case <-wanted.Done():
+				return
+			}
+		}
+		cancel(context.Cause(group[0].ctx))
+	}()
+	return wanted, func() { cancel(nil) }
+}
+
+// remoteFile returns the bytes of a cooled segment. When ctx ends its reads do, though not the fetches that others may share.
+func (e *Engine) remoteFile(ctx context.Context, resource uint64, name string, size int64) io.ReaderAt {
 	fetch := func(_ context.Context, p []byte, offset int64) error {
 		r, err := e.tiers.remote(resource) // Anew each time, since its keys may change.
 		if err != nil {
@@ -112,7 +131,7 @@ func (e *Engine) remoteFile(resource uint64, name string, size int64) io.ReaderA
 		return nil
 	}
 	if e.tiers.blocks != nil {
-		return e.tiers.blocks.File(name, size, fetch)
+		return e.tiers.blocks.File(ctx, name, size, fetch)
 	}
 	return wholeFile(sync.OnceValues(func() ([]byte, error) {
 		data := make([]byte, size)
@@ -176,7 +195,14 @@ func (e *Engine) collectRemote(ctx context.Context, r *remote) (err error) {
 	if !r.owner.listed.Load() {
 		return err
 	}
-	unread, shared := e.garbage.unreadIn(r.ID), e.shared(r)
+	unread := e.garbage.unreadIn(r.ID)
+	if len(unread) == 0 {
+		return err
+	}
+	if failure := e.exchangeMarks(ctx, r); failure != nil {
+		return errors.Join(err, failure)
+	}
+	shared := e.shared(r)
 	return errors.Join(err, e.each(len(unread), maxOpenWrites, func(i int) error {
 		m := unread[i].Meta()
 		for n := 0; n < len(m.Segments) && !shared; n++ { // What stays becomes an orphan.
@@ -210,6 +236,9 @@ func (e *Engine) unreferencedObjects(ctx context.Context, r *remote) (keys []str
 
 func (e *Engine) deleteOrphans(ctx context.Context, r *remote) error {
 	keys, err := e.unreferencedObjects(ctx, r)
+	if err == nil {
+		err = e.exchangeMarks(ctx, r)
+	}
 	if err != nil {
 		return err
 	}

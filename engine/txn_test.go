@@ -303,7 +303,7 @@ func TestPartitionsOfALoad(t *testing.T) {
 
 	s, err := n.table("t").Snapshot()
 	must(t, err)
-	source, err := s.Source(between(0, 3, 3).Scan)
+	source, err := s.Source(background, between(0, 3, 3).Scan)
 	if s.Release(); err != nil || source.Partitions != 1 || source.Tablets != 1 || source.Rows != 1 {
 		t.Fatalf("pruning left %+v, %v", source, err)
 	}

@@ -60,7 +60,8 @@ func New(o Options) *Cache {
 	if o.MaxHandles == nil {
 		o.MaxHandles = func() int64 { return math.MaxInt64 }
 	}
-	return &Cache{fs: o.FS, maxHandles: o.MaxHandles, share: openFileLimit() / 3, handles: map[string]*handle{}}
+	limit, _ := OpenFileLimit()
+	return &Cache{fs: o.FS, maxHandles: o.MaxHandles, share: limit / 3, handles: map[string]*handle{}}
 }
 
 // File returns a reader of the named file. It opens nothing and needs no closing.

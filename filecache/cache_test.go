@@ -100,7 +100,8 @@ func TestHandlesStayWithinTheLimit(t *testing.T) {
 }
 
 func TestCapacityIsAThirdOfTheProcessLimit(t *testing.T) {
-	if got, want := New(Options{}).Stats().Capacity, openFileLimit()/3; got != want || got == 0 {
+	limit, _ := OpenFileLimit()
+	if got, want := New(Options{}).Stats().Capacity, limit/3; got != want || got == 0 {
 		t.Errorf("capacity %d, want %d", got, want)
 	}
 }

@@ -2,5 +2,5 @@
 
 package filecache
 
-// openFileLimit is the most handles that Windows gives a process.
-func openFileLimit() int64 { return 1 << 24 }
+// OpenFileLimit returns the most handles that Windows gives a process.
+func OpenFileLimit() (soft, hard int64) { return 1 << 24, 1 << 24 }

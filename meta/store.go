@@ -23,6 +23,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/filecache/durable"
 )
 
 const (
@@ -90,7 +91,13 @@ func Open(dataDir string, options Options) (*Store, error) {
 		options.Logger = slog.Default()
 	}
 	s := &Store{dir: options.FS.PathJoin(dataDir, Dir), options: options}
-	err := s.open()
+	var err error
+	if !options.MustExist && !options.ReadOnly {
+		err = durable.MkdirAll(options.FS, s.dir) // Pebble would let everybody read it.
+	}
+	if err == nil {
+		err = s.open()
+	}
 	if err == nil {
 		err = s.readHeader()
 	}

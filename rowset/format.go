@@ -2,6 +2,7 @@ package rowset
 
 import (
 	"bytes"
+	"context"
 	"io"
 
 	"github.com/doric-db/doric/column"
@@ -9,28 +10,28 @@ import (
 	"github.com/doric-db/doric/segment"
 )
 
-// Bytes returns the stored bytes of a segment, wherever they are.
-func (s *Store) Bytes(meta *Meta, n int) io.ReaderAt {
+// Bytes returns the stored bytes of a segment, wherever they are. Remote ones are waited for only until ctx ends.
+func (s *Store) Bytes(ctx context.Context, meta *Meta, n int) io.ReaderAt {
 	switch name := FileName(meta.ID, n); {
 	case meta.Format == InlineFormat:
 		return bytes.NewReader(meta.Inline)
 	case meta.Remote != 0:
-		return s.remote(meta.Remote, name, meta.Segments[n].Bytes)
+		return s.remote(ctx, meta.Remote, name, meta.Segments[n].Bytes)
 	default:
 		return s.files.File(s.Path(name))
 	}
 }
 
-func (s *Store) openSegment(meta *Meta, n int) (Segment, error) {
+func (s *Store) openSegment(ctx context.Context, meta *Meta, n int) (Segment, error) {
 	switch name := FileName(meta.ID, n); meta.Format {
 	case InlineFormat:
 		r, err := segment.OpenBytes(meta.Inline, name, s.pages)
 		return nativeSegment{r}, err
 	case AlphaFormat:
-		r, err := alpha.Open(s.Bytes(meta, n), meta.Segments[n].Bytes, name)
+		r, err := alpha.Open(s.Bytes(ctx, meta, n), meta.Segments[n].Bytes, name)
 		return AlphaSegment{r}, err
 	default:
-		r, err := segment.Open(s.Bytes(meta, n), meta.Segments[n].Bytes, name, s.pages)
+		r, err := segment.Open(s.Bytes(ctx, meta, n), meta.Segments[n].Bytes, name, s.pages)
 		return nativeSegment{r}, err
 	}
 }

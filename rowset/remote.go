@@ -2,6 +2,8 @@ package rowset
 
 import (
 	"context"
+	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,10 +17,59 @@ const (
 	readAheadStep = 4
 )
 
+// Within returns views that stop waiting for remote storage when ctx ends. They are only for reading.
+func Within(ctx context.Context, views []View) []View {
+	bound := views
+	for i, v := range views {
+		if r, lazy := v.Rowset.(*lazyRowset); lazy && r.meta.Remote != 0 && r.meta.Format != AlphaFormat {
+			if &bound[0] == &views[0] {
+				bound = slices.Clone(views)
+			}
+			bound[i].Rowset = &boundRowset{r, ctx, make([]atomic.Pointer[Segment], len(r.slots))}
+		}
+	}
+	return bound
+}
+
+// boundRowset is one reader's handle on a remote rowset. Footers and pages are still shared with all others.
+type boundRowset struct {
+	*lazyRowset
+	ctx   context.Context
+	bound []atomic.Pointer[Segment]
+}
+
+func (r *boundRowset) Segment(n int) (Segment, error) {
+	if s := r.bound[n].Load(); s != nil {
+		return *s, nil
+	}
+	// It opens without the slot's lock, whose holder could not be interrupted. The file cache joins the requests.
+	if slot := &r.slots[n]; slot.segment.Load() == nil {
+		s, err := r.open(r.ctx, n)
+		if err != nil {
+			return nil, err
+		}
+		slot.fill(r.through(context.Background(), s, n))
+	}
+	r.bound[n].CompareAndSwap(nil, new(r.through(r.ctx, *r.slots[n].segment.Load(), n)))
+	return *r.bound[n].Load(), nil
+}
+
+func (r *boundRowset) through(ctx context.Context, s Segment, n int) Segment {
+	return nativeSegment{s.(nativeSegment).Through(r.store.Bytes(ctx, r.meta, n))}
+}
+
+// contextOf returns what ends the waits of a rowset's reader.
+func contextOf(r Rowset) context.Context {
+	if bound, is := r.(*boundRowset); is {
+		return bound.ctx
+	}
+	return context.Background()
+}
+
 // unopenedRemote reports whether asking for a part's segment would wait for remote storage.
 func (p Part) unopenedRemote() bool {
-	r, lazy := p.Rowset.(*lazyRowset)
-	return lazy && r.meta.Remote != 0 && r.slots[p.Segment].segment.Load() == nil
+	r, remote := p.Rowset.(*boundRowset)
+	return remote && r.slots[p.Segment].segment.Load() == nil
 }
 
 // openRemote opens the remote segments among parts together, so that their requests overlap.

@@ -45,7 +45,7 @@ func (r *Rewriter) Link(p Part) error {
 		return b.writeFile(n, func(out io.Writer) error {
 			const stepBytes = 8 << 20 // Large, since each read of a remote file may be a request.
 			size := p.Meta().Bytes
-			copied, err := io.CopyBuffer(out, io.NewSectionReader(b.store.Bytes(from, p.Segment), 0, size), make([]byte, min(size, stepBytes)))
+			copied, err := io.CopyBuffer(out, io.NewSectionReader(b.store.Bytes(contextOf(p.Rowset), from, p.Segment), 0, size), make([]byte, min(size, stepBytes)))
 			if err == nil && copied < size {
 				return fmt.Errorf("segment %s: %w: %d bytes, want %d", FileName(from.ID, p.Segment), column.ErrCorrupt, copied, size)
 			}

@@ -1,6 +1,7 @@
 package rowset
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -68,7 +69,15 @@ func (r *lazyRowset) Segment(n int) (Segment, error) {
 	if s := slot.segment.Load(); s != nil {
 		return *s, nil
 	}
-	s, err := r.store.openSegment(r.meta, n)
+	s, err := r.open(context.Background(), n)
+	if err != nil {
+		return nil, err
+	}
+	return slot.fill(s), nil
+}
+
+func (r *lazyRowset) open(ctx context.Context, n int) (Segment, error) {
+	s, err := r.store.openSegment(ctx, r.meta, n)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +85,15 @@ func (r *lazyRowset) Segment(n int) (Segment, error) {
 		s.Close()
 		return nil, fmt.Errorf("segment %s: %w: %d rows, want %d", FileName(r.meta.ID, n), column.ErrCorrupt, got, want)
 	}
-	slot.segment.Store(&s)
 	return s, nil
+}
+
+// fill returns the slot's segment, which is s unless another got there first.
+func (slot *segmentSlot) fill(s Segment) Segment {
+	if !slot.segment.CompareAndSwap(nil, &s) {
+		s.Close()
+	}
+	return *slot.segment.Load()
 }
 
 func (r *lazyRowset) Close() {

@@ -1,6 +1,7 @@
 package rowset
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/filecache"
+	"github.com/doric-db/doric/filecache/durable"
 	"github.com/doric-db/doric/segment"
 )
 
@@ -18,8 +20,8 @@ type Options struct {
 	Dir   string           // Holds the files of every rowset. It must exist, durably.
 	Files *filecache.Cache // Over the same FS. Defaults to a cache of the store's own.
 	Pages *segment.Cache   // Nil caches no pages.
-	// Remote returns the bytes of a segment that a resource holds.
-	Remote func(resource uint64, name string, size int64) io.ReaderAt
+	// Remote returns the bytes of a segment that a resource holds. No read of them waits past the end of ctx.
+	Remote func(ctx context.Context, resource uint64, name string, size int64) io.ReaderAt
 }
 
 // Store makes, opens and removes the rowsets of one directory. It is safe for concurrent use.
@@ -32,7 +34,7 @@ type Store struct {
 	dir       string
 	files     *filecache.Cache
 	pages     *segment.Cache
-	remote    func(resource uint64, name string, size int64) io.ReaderAt
+	remote    func(ctx context.Context, resource uint64, name string, size int64) io.ReaderAt
 	memtables sync.Pool // Small ones only.
 	merging   sync.Pool // The memtables of small merges, which follow each other closely under small loads.
 }
@@ -66,7 +68,7 @@ func (s *Store) Remove(r Rowset) error {
 func (s *Store) remove(meta *Meta) error {
 	defer s.IDs.Release(meta.ID)
 	for n := 0; meta.Remote != 0 && n < len(meta.Segments); n++ {
-		if cached, ok := s.Bytes(meta, n).(segment.RemoteFile); ok {
+		if cached, ok := s.Bytes(context.Background(), meta, n).(segment.RemoteFile); ok {
 			cached.Forget()
 		}
 	}
@@ -80,10 +82,4 @@ func (s *Store) remove(meta *Meta) error {
 }
 
 // SyncDir makes the names of the store's files durable.
-func (s *Store) SyncDir() error {
-	dir, err := s.fs.OpenDir(s.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
+func (s *Store) SyncDir() error { return durable.SyncDir(s.fs, s.dir) }

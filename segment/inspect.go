@@ -4,7 +4,7 @@ import "github.com/doric-db/doric/column"
 
 // Verify reads and decodes every page, bypassing the cache.
 func (r *Reader) Verify() error {
-	r, err := open(&Reader{name: r.name, size: r.size, file: r.file, data: r.data}, nil)
+	r, err := open(&Reader{&contents{name: r.name, size: r.size, data: r.data}, r.file}, nil)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,14 @@ import (
 // Reader is an open segment, safe for concurrent use. Keep it for as long as the
 // segment lives: cached pages belong to it. It holds only the footer.
 type Reader struct {
+	*contents
+	file io.ReaderAt // nil if data is the segment.
+}
+
+// contents is what a Reader shares with those that Through makes of it.
+type contents struct {
 	name string
 	size int64
-	file io.ReaderAt // nil if data is the segment.
 	data []byte
 
 	tenancy tenancy
@@ -41,12 +46,12 @@ type storedColumn struct {
 
 // Open reads the footer of a segment of the given size. The name appears in errors.
 func Open(file io.ReaderAt, size int64, name string, cache *Cache) (*Reader, error) {
-	return open(&Reader{name: name, size: size, file: file}, cache)
+	return open(&Reader{&contents{name: name, size: size}, file}, cache)
 }
 
 // OpenBytes opens a segment held in data, which must never change.
 func OpenBytes(data []byte, name string, cache *Cache) (*Reader, error) {
-	return open(&Reader{name: name, size: int64(len(data)), data: slices.Clip(data)}, cache)
+	return open(&Reader{contents: &contents{name: name, size: int64(len(data)), data: slices.Clip(data)}}, cache)
 }
 
 func open(r *Reader, cache *Cache) (*Reader, error) {

@@ -1,6 +1,10 @@
 package segment
 
-import "github.com/doric-db/doric/column"
+import (
+	"io"
+
+	"github.com/doric-db/doric/column"
+)
 
 // RemoteFile is a segment's file that is far away and read through a cache.
 type RemoteFile interface {
@@ -9,6 +13,9 @@ type RemoteFile interface {
 	// Forget drops what is cached, which has proved wrong or is no longer wanted.
 	Forget()
 }
+
+// Through returns the same segment, cached pages and all, read through another handle on its file.
+func (r *Reader) Through(file io.ReaderAt) *Reader { return &Reader{r.contents, file} }
 
 // ReadAhead starts to fetch some columns of a remote segment, but for those that have been read lately.
 func (r *Reader) ReadAhead(ids []column.ID) {

@@ -14,6 +14,7 @@ import (
 	"github.com/doric-db/doric/compaction"
 	"github.com/doric-db/doric/engine"
 	"github.com/doric-db/doric/engine/catalog"
+	"github.com/doric-db/doric/filecache/durable"
 	"github.com/doric-db/doric/meta"
 	"github.com/doric-db/doric/rowset"
 )
@@ -99,13 +100,7 @@ func (r *root) apply(ctx context.Context) error {
 	return r.clean(ctx)
 }
 
-func (r *root) syncDir(parts ...string) error {
-	dir, err := r.fs.OpenDir(r.path(parts...))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
+func (r *root) syncDir(parts ...string) error { return durable.SyncDir(r.fs, r.path(parts...)) }
 
 func inOrder(steps ...func() error) error {
 	for _, step := range steps {
@@ -119,7 +114,7 @@ func inOrder(steps ...func() error) error {
 // commit starts afresh whatever an earlier run got to, since Doris may have run in between.
 func (r *root) commit(ctx context.Context) error {
 	return inOrder(
-		func() error { return r.fs.MkdirAll(r.path(stagingDir), 0o750) },
+		func() error { return r.fs.MkdirAll(r.path(stagingDir), 0o700) },
 		func() error { return r.syncDir() },
 		func() error { return r.fs.RemoveAll(r.path(stagingDir, meta.Dir)) },
 		func() error { return r.fs.RemoveAll(r.path(engine.SegmentDir)) },

@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -263,7 +264,7 @@ func (s served) read(table *engine.Table, hints ...column.ColumnPredicate) *colu
 	for i := range schema.Visible() {
 		scan.Columns = append(scan.Columns, i)
 	}
-	source, err := snapshot.Source(scan)
+	source, err := snapshot.Source(context.Background(), scan)
 	s.check(err)
 	all, cursor := column.NewBatch(schema.Types()[:len(scan.Columns)]), source.NewCursor(s.t.Context())
 	defer cursor.Close()

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"context"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -111,7 +112,7 @@ func (s served) probe(table *engine.Table) {
 			for col := range columns {
 				columns[col] = col
 			}
-			found, err := snapshot.Get(key, columns, got)
+			found, err := snapshot.Get(context.Background(), key, columns, got)
 			if s.check(err); !found || column.CompareRows(got.Columns, 0, all.Columns, row) != 0 {
 				s.t.Errorf("%s: a lookup does not give %s", table.Definition().Name, rowsettest.Print(all.Columns, row))
 			}

@@ -39,7 +39,7 @@ func newOrigin(t testing.TB, blocks int) *origin {
 var errDown = errors.New("down")
 
 func (o *origin) in(c *Cache) *File {
-	return c.File(fmt.Sprint(len(o.data)), int64(len(o.data)), func(_ context.Context, p []byte, offset int64) error {
+	return c.File(context.Background(), fmt.Sprint(len(o.data)), int64(len(o.data)), func(_ context.Context, p []byte, offset int64) error {
 		if o.requests.Add(1); o.down.Load() {
 			return errDown
 		}

@@ -15,14 +15,16 @@ type Remote func(ctx context.Context, p []byte, offset int64) error
 // File reads one remote file through the cache. It holds nothing open.
 type File struct {
 	cache  *Cache
+	ctx    context.Context
 	hash   [16]byte
 	size   int64
 	remote Remote
 }
 
 // File returns the file of a name that no other contents have ever had, or will have.
-func (c *Cache) File(name string, size int64, remote Remote) *File {
-	return &File{c, xxh3.HashString128(name).Bytes(), size, remote}
+// When ctx ends its reads stop waiting. Their fetches go on, since others may share them.
+func (c *Cache) File(ctx context.Context, name string, size int64, remote Remote) *File {
+	return &File{c, ctx, xxh3.HashString128(name).Bytes(), size, remote}
 }
 
 // requestBytes bounds the memory of a request, and is about where a larger one gains S3 nothing.
@@ -85,11 +87,16 @@ func (f *File) read(p []byte, offset int64) error {
 			}
 		}
 		fetches, mine, arrived := f.cache.claim(absent)
-		for _, request := range mine {
-			f.run(request)
+		if len(mine) > 0 {
+			f.cache.work.Go(func() { f.run(mine) })
 		}
 		for id, request := range fetches {
-			if <-request.done; request.err != nil {
+			select {
+			case <-request.done:
+			case <-f.ctx.Done():
+				return context.Cause(f.ctx)
+			}
+			if request.err != nil {
 				return request.err
 			}
 			part, at := within(id)
@@ -130,7 +137,13 @@ func (c *Cache) claim(ids []blockID) (fetches map[blockID]*fetch, mine []*fetch,
 	return fetches, mine, arrived
 }
 
-func (f *File) run(request *fetch) {
+func (f *File) run(requests []*fetch) {
+	for _, request := range requests {
+		f.bring(request)
+	}
+}
+
+func (f *File) bring(request *fetch) {
 	c := f.cache
 	request.data = make([]byte, request.end()-request.start())
 	request.err = f.remote(c.ctx, request.data, request.start())
@@ -158,9 +171,7 @@ func (f *File) Prefetch(offset, n int64) {
 	case c.readAhead <- struct{}{}:
 		_, mine, _ := c.claim(wanted)
 		c.work.Go(func() {
-			for _, request := range mine {
-				f.run(request)
-			}
+			f.run(mine)
 			<-c.readAhead
 		})
 	default:

@@ -107,9 +107,9 @@ func copyFiles(ctx context.Context, store storage, export *engine.Export) (engin
 			added = append(added, name)
 		}
 		copying.Go(func() error {
-			file, err := export.File(name)
+			file, err := export.File(copyCtx, name)
 			if err == nil {
-				err = export.Verify(name) // Damage must show now, not at the restore.
+				err = export.Verify(copyCtx, name) // Damage must show now, not at the restore.
 			}
 			if err != nil {
 				return err

@@ -12,6 +12,7 @@ package clone
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -28,6 +29,7 @@ const messageBytes = 1 << 20
 
 // stream is either end of the call.
 type stream interface {
+	Context() context.Context
 	Send(*pb.FlightData) error
 	Recv() (*pb.FlightData, error)
 }
@@ -56,7 +58,7 @@ func Serve(call stream, idle time.Duration, export func(database, table string) 
 			return err
 		}
 		err = out.answer(func(w io.Writer) error {
-			file, err := x.File(string(request.AppMetadata))
+			file, err := x.File(call.Context(), string(request.AppMetadata))
 			if err == nil {
 				_, err = io.CopyN(w, file, file.Size())
 			}

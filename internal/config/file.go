@@ -9,6 +9,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/doric-db/doric/filecache/durable"
 )
 
 // PersistedFile is where, in the data directory, the changes go that were made through the API to outlast a restart.
@@ -84,7 +88,7 @@ func (c *Config) Persist(dir, name string) error {
 
 // replaceFile leaves the old contents or the new ones, whenever the power fails.
 func replaceFile(path, contents string) error {
-	file, err := os.Create(path + ".new")
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -95,9 +99,5 @@ func replaceFile(path, contents string) error {
 	if err := os.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.SyncDir(vfs.Default, filepath.Dir(path))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doric-db/doric/filecache/objstore/s3test"
 	"github.com/doric-db/doric/internal/node/nodetest"
 )
 
@@ -67,7 +68,7 @@ func TestDashboardAndAlertsNameRealMetrics(t *testing.T) {
 }
 
 func TestPrometheusAnswersEveryDashboardQuery(t *testing.T) {
-	dir, address := t.TempDir(), nodetest.FreeAddress(t)
+	dir, address := t.TempDir(), fmt.Sprint("127.0.0.1:", s3test.FreePorts(t, 1)[0])
 	settings := filepath.Join(dir, "prometheus.yml")
 	prometheus := nodetest.Program(t, "prometheus", "--config.file", settings, "--storage.tsdb.path", dir, "--web.listen-address", address)
 	n := nodetest.Start(t)

@@ -70,6 +70,55 @@ func TestTiering(t *testing.T) {
 	}
 }
 
+func TestStatementsStopWaitingForStorageThatHangs(t *testing.T) {
+	s3, n := s3test.Start(t), nodetest.Start(t)
+	n.Exec(createResource(s3), createPolicy,
+		`CREATE TABLE t (k INT, v INT) UNIQUE KEY(k) DISTRIBUTED BY HASH(k) BUCKETS 1 PROPERTIES ("storage_policy" = "p")`,
+		"INSERT INTO t VALUES (1, 1), (2, 2), (3, 3)", "SET GLOBAL query_timeout = 1",
+		strings.Replace(`CREATE REPOSITORY b WITH S3 ON LOCATION "s3://BUCKET/b" PROPERTIES (`, "BUCKET", s3test.Bucket, 1)+s3.Properties()+")")
+	n.Await("the table has cooled", func() bool { return n.Metric("remote_rowsets_num") == 1 })
+	n.Exec(`ALTER TABLE t SET ("storage_policy" = "")`)
+	mended := make(chan struct{})
+	s3.SetFault(func(w http.ResponseWriter, r *http.Request, s3 http.Handler) {
+		if r.Header.Get("Range") != "" {
+			select {
+			case <-mended:
+			case <-r.Context().Done():
+			}
+		}
+		s3.ServeHTTP(w, r)
+	})
+	n.Crash() // Empties the caches.
+	if _, err := n.TryQuery("SELECT /*+ SET_VAR(max_execution_time = 20) */ sum(v) FROM t"); !strings.Contains(fmt.Sprint(err), "timed out") {
+		t.Errorf("got %v, want a time-out", err)
+	}
+	if _, err := n.TryQuery("SELECT /*+ SET_VAR(max_execution_time = 20) */ v FROM t WHERE k = 2"); !strings.Contains(fmt.Sprint(err), "timed out") {
+		t.Errorf("got %v, want a time-out of the lookup", err)
+	}
+	for _, statement := range []string{
+		"SELECT max(v) FROM t WHERE v > 1", "SELECT v FROM t WHERE k = 2", "UPDATE t SET v = 0", "DELETE FROM t WHERE v = 1",
+		"INSERT INTO t VALUES (2, 0)", "BACKUP SNAPSHOT test.s TO b",
+	} {
+		ended := make(chan error)
+		go func() { _, err := n.TryQuery(statement); ended <- err }()
+		var id string
+		n.Await("the statement to wait", func() bool {
+			id = n.Query("SELECT id FROM information_schema.processlist WHERE info = '" + statement + "'")
+			return id != ""
+		})
+		time.Sleep(20 * time.Millisecond)
+		n.Exec("KILL QUERY " + id)
+		if err := <-ended; !strings.Contains(fmt.Sprint(err), "KILL") {
+			t.Errorf("%s: got %v", statement, err)
+		}
+	}
+	if pinned := n.Engine.Stats().Snapshots; pinned != 0 {
+		t.Errorf("%d snapshots are pinned", pinned)
+	}
+	close(mended)
+	n.Expect("SELECT sum(v) FROM t", "6")
+}
+
 // BenchmarkCooledEvents runs the queries of the events workload on the files in $DORIC_EVENTS: locally,
 // cooled with a warm cache, and each on an empty cache with 20 ms added to every request.
 func BenchmarkCooledEvents(b *testing.B) {

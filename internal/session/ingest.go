@@ -7,7 +7,6 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/engine"
-	"github.com/doric-db/doric/engine/catalog"
 	"github.com/doric-db/doric/internal/format"
 	"github.com/doric-db/doric/internal/load"
 	"github.com/doric-db/doric/internal/query/sql"
@@ -105,18 +104,14 @@ func (x *statement) ingestIntoNew(name string, in Ingestion, rows format.Reader)
 	return x.createFilled(database, definition, func(table *engine.Table) error { return x.ingestInto(table, in.Spec, rows) })
 }
 
-// ingestInstead fills another table first, so that a load that fails leaves the old rows.
+// ingestInstead fills another table first, and swaps it in with one commit, so the name always has the old rows or the new.
 func (x *statement) ingestInstead(in Ingestion, rows format.Reader) error {
 	table, err := x.ingestIntoNew(fmt.Sprintf("replacement_%016x", x.id[0]), in, rows)
 	if err != nil {
 		return err
 	}
-	filled := table.Definition()
-	if err = excuse(x.Engine.DropTable(filled.Database, in.Table.Name), true, engine.ErrNoTable); err == nil {
-		err = table.Alter(catalog.RenameTable{To: in.Table.Name})
-	}
-	if err != nil {
-		return fmt.Errorf("the rows are in the table %s, which could not take the place of %s: %w", filled.Name, in.Table.Name, err)
+	if err := table.Replace(in.Table.Name); err != nil {
+		return fmt.Errorf("the rows are in the table %s, which could not take the place of %s: %w", table.Definition().Name, in.Table.Name, err)
 	}
 	return nil
 }

@@ -39,8 +39,11 @@ func (x *statement) lookUp(q *sql.Query) (done bool, _ error) {
 	if p == nil {
 		return false, nil
 	}
+	if x.Engine.HasResources() { // Only a lookup that may wait for S3 is worth a timer.
+		x.limitQueryTime()
+	}
 	row := x.session.found.emptyFor(p)
-	if _, err := snapshot.Get(key, p.columns, row); err != nil {
+	if _, err := snapshot.Get(x.ctx, key, p.columns, row); err != nil {
 		return true, err
 	}
 	if err := x.begin(&p.header); err != nil {

@@ -94,8 +94,8 @@ func (r *tableRelation) Stored() bool {
 	return r.snapshot.Definition().Schema.Model != column.AggregateKeys
 }
 
-func (r *tableRelation) Open(_ context.Context, columns []int, hints []column.ColumnPredicate) (column.Source, error) {
-	source, err := r.snapshot.Source(engine.Scan{Columns: columns, Hints: hints, Partitions: r.written.Partitions, Tablets: r.written.Tablets})
+func (r *tableRelation) Open(ctx context.Context, columns []int, hints []column.ColumnPredicate) (column.Source, error) {
+	source, err := r.snapshot.Source(ctx, engine.Scan{Columns: columns, Hints: hints, Partitions: r.written.Partitions, Tablets: r.written.Tablets})
 	if err != nil {
 		return nil, err
 	}

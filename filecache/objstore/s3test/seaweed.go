@@ -33,7 +33,7 @@ func seaweed(t testing.TB) http.Handler {
 		"-master.volumeSizeLimitMB=64", "-volume.max=50", "-s3", "-s3.config=" + identities, "-s3.port.iceberg=0",
 	}
 	flags := strings.Fields("s3.port s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc")
-	ports := freePorts(t, len(flags))
+	ports := FreePorts(t, len(flags))
 	for i, flag := range flags {
 		arguments = append(arguments, fmt.Sprintf("-%s=%d", flag, ports[i]))
 	}
@@ -47,7 +47,9 @@ func seaweed(t testing.TB) http.Handler {
 	return httputil.NewSingleHostReverseProxy(address) // It keeps the Host header, which is signed.
 }
 
-func freePorts(t testing.TB, n int) (ports []int) {
+// FreePorts returns different loopback ports that nothing listens on, for a program that cannot choose its own.
+func FreePorts(t testing.TB, n int) (ports []int) {
+	t.Helper()
 	for range n {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {

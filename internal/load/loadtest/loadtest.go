@@ -2,6 +2,7 @@
 package loadtest
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ func Rows(tb testing.TB, table *engine.Table) string {
 	for i := range snapshot.Definition().Schema.Visible() {
 		scan.Columns = append(scan.Columns, i)
 	}
-	source, err := snapshot.Source(scan)
+	source, err := snapshot.Source(context.Background(), scan)
 	must(tb, err)
 	cursor := source.NewCursor(tb.Context())
 	defer cursor.Close()

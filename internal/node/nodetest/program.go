@@ -1,7 +1,6 @@
 package nodetest
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -17,15 +16,4 @@ func Program(t testing.TB, name string, arguments ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), name, arguments...)
 	t.Cleanup(func() { _ = cmd.Wait() }) // The context has killed it by now.
 	return cmd
-}
-
-// FreeAddress returns a loopback address that nothing listens on.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }

@@ -3,7 +3,8 @@ package metrics
 import (
 	"os"
 	runtimemetrics "runtime/metrics"
-	"syscall"
+
+	"github.com/doric-db/doric/filecache"
 )
 
 func process(s sink) {
@@ -16,9 +17,7 @@ func process(s sink) {
 	if open, err := os.ReadDir("/dev/fd"); err == nil {
 		s.gauge("process_fd_num_used", "Open descriptors.", int64(len(open)))
 	}
-	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil {
-		s.gauge("process_fd_num_limit_soft", "The limit on open descriptors.", int64(limit.Cur))
-		s.gauge("process_fd_num_limit_hard", "The most that the limit on open descriptors may be raised to.", int64(limit.Max))
-	}
+	soft, hard := filecache.OpenFileLimit()
+	s.gauge("process_fd_num_limit_soft", "The limit on open descriptors.", soft)
+	s.gauge("process_fd_num_limit_hard", "The most that the limit on open descriptors may be raised to.", hard)
 }
