@@ -77,7 +77,7 @@ func (b *builder) record(n int, meta SegmentMeta, keys keyRange, markers []uint3
 type flusher struct {
 	sorter         column.Sorter
 	starts, chosen []uint32
-	folder         folder
+	folds          folds
 	records        column.Vector
 	writer         segment.Writer
 	inline         bytes.Buffer
@@ -161,7 +161,7 @@ func deleteSigns(schema *column.Schema, batch *column.Batch) []int64 {
 	return nil
 }
 
-// writeFolded makes segment n of one row for each group of a batch of the stored columns.
+// writeFolded makes segment n of one row for each group of a batch of the stored columns, which it changes.
 func (b *builder) writeFolded(f *flusher, n int, batch *column.Batch, g groups, inline bool) error {
 	if g.len() == len(g.order) {
 		return b.write(f, n, batch, g.order, inline)
@@ -174,12 +174,11 @@ func (b *builder) writeFolded(f *flusher, n int, batch *column.Batch, g groups, 
 		f.chosen = winners(f.chosen, sequence, g)
 		return b.write(f, n, batch, f.chosen, inline)
 	}
-	folded := column.NewBatch(batch.Types())
-	for col, v := range folded.Columns {
-		f.folder.fold(v, batch.Columns[col], b.stored[col].Aggregation, g)
+	f.chosen = f.folds.set(g, f.chosen)
+	for col := b.Schema.Keys; col < len(b.stored); col++ {
+		f.folds.apply(batch.Columns[col], b.stored[col].Aggregation)
 	}
-	folded.Rows, f.chosen = g.len(), ascending(f.chosen, g.len())
-	return b.write(f, n, folded, f.chosen, inline)
+	return b.write(f, n, batch, f.chosen, inline)
 }
 
 // Precedes reports whether a segment whose last key is last can be followed,

@@ -47,19 +47,12 @@ func groupStarts(dst []uint32, keys []*column.Vector, order []uint32) []uint32 {
 // winners resizes dst to the row of each group that a unique table keeps: the
 // last of those with the greatest sequence value, or the last if sequence is nil.
 func winners(dst []uint32, sequence *column.Vector, g groups) []uint32 {
-	if sequence == nil {
-		return choose(dst, g, func(_, _ int) bool { return true })
-	}
-	return choose(dst, g, func(newer, older int) bool { return column.Compare(sequence, newer, sequence, older) >= 0 })
-}
-
-func choose(dst []uint32, g groups, beats func(newer, older int) bool) []uint32 {
 	dst = column.Sized(dst, g.len())
 	for i := range dst {
 		rows := g.rows(i)
 		best := rows[0]
 		for _, row := range rows[1:] {
-			if beats(int(row), int(best)) {
+			if sequence == nil || column.Compare(sequence, int(row), sequence, int(best)) >= 0 {
 				best = row
 			}
 		}
@@ -68,30 +61,80 @@ func choose(dst []uint32, g groups, beats func(newer, older int) bool) []uint32 
 	return dst
 }
 
-// folder folds the groups of one column after another.
-type folder struct{ chosen []uint32 }
+// folds lists rows, each with the older row of the same key that it goes into. Those of one key are listed oldest first.
+type folds struct{ from, into []uint32 }
 
-// fold sets dst to one value for each group of src, whose text it shares.
-func (f *folder) fold(dst, src *column.Vector, how column.Aggregation, g groups) {
-	extreme := func(sign int) func(newer, older int) bool {
-		return func(newer, older int) bool {
-			return !src.IsNull(newer) && (src.IsNull(older) || sign*column.Compare(src, newer, src, older) > 0)
+// set makes f fold each group into its first row, and resizes firsts to those rows.
+func (f *folds) set(g groups, firsts []uint32) []uint32 {
+	firsts, f.from, f.into = column.Sized(firsts, g.len()), f.from[:0], f.into[:0]
+	for i := range firsts {
+		rows := g.rows(i)
+		firsts[i] = rows[0]
+		for _, row := range rows[1:] {
+			f.from, f.into = append(f.from, row), append(f.into, rows[0])
 		}
 	}
-	switch how {
-	case column.Sum:
-		sumGroups(dst, src, g)
-		return
-	case column.Min:
-		f.chosen = choose(f.chosen, g, extreme(-1))
-	case LegacyMin:
-		f.chosen = choose(f.chosen, g, func(newer, older int) bool { return column.Compare(src, newer, src, older) < 0 })
-	case column.Max:
-		f.chosen = choose(f.chosen, g, extreme(1))
-	case column.ReplaceIfNotNull:
-		f.chosen = choose(f.chosen, g, func(newer, _ int) bool { return !src.IsNull(newer) })
+	return firsts
+}
+
+// apply folds the rows of a column in place. A sum must be in its partialType.
+func (f *folds) apply(v *column.Vector, how column.Aggregation) {
+	plain := v.Type.Layout() == column.IntLayout && len(v.Nulls) == 0
+	switch ints := v.Ints; {
+	case how == column.Sum:
+		f.sum(v)
+	case how == column.Min && plain:
+		for i, to := range f.into {
+			ints[to] = min(ints[to], ints[f.from[i]])
+		}
+	case how == column.Max && plain:
+		for i, to := range f.into {
+			ints[to] = max(ints[to], ints[f.from[i]])
+		}
 	default:
-		f.chosen = winners(f.chosen, nil, g)
+		for i, to := range f.into {
+			if replaces(how, v, int(f.from[i]), int(to)) {
+				overwrite(v, to, f.from[i])
+			}
+		}
 	}
-	dst.Gather(src, f.chosen)
+}
+
+// replaces reports whether a newer row's value takes the place of an older one's.
+func replaces(how column.Aggregation, v *column.Vector, newer, older int) bool {
+	switch how {
+	case column.Min:
+		return !v.IsNull(newer) && (v.IsNull(older) || column.Compare(v, newer, v, older) < 0)
+	case LegacyMin:
+		return column.Compare(v, newer, v, older) < 0
+	case column.Max:
+		return column.Compare(v, newer, v, older) > 0
+	case column.ReplaceIfNotNull:
+		return !v.IsNull(newer)
+	default:
+		return true
+	}
+}
+
+// overwrite gives one row of v the value of another, whose text and elements it then shares.
+func overwrite(v *column.Vector, to, from uint32) {
+	if len(v.Nulls) > 0 {
+		v.Nulls[to] = v.Nulls[from]
+	}
+	switch layout := v.Type.Layout(); {
+	case layout == column.IntLayout:
+		v.Ints[to] = v.Ints[from]
+	case layout == column.WideLayout:
+		v.Wides[to] = v.Wides[from]
+	case layout == column.FloatLayout:
+		v.Floats[to] = v.Floats[from]
+	case layout == column.StructLayout:
+		for _, field := range v.Children {
+			overwrite(field, to, from)
+		}
+	case v.Dict != nil:
+		v.Codes[to] = v.Codes[from]
+	default:
+		v.Spans[to] = v.Spans[from]
+	}
 }

@@ -52,7 +52,8 @@ type foldCursor struct {
 type foldedBlock struct {
 	reader reader
 	window *Window
-	folder folder
+	folds  folds
+	firsts []uint32
 
 	staged *column.Batch
 	folded column.BatchBlock
@@ -91,6 +92,7 @@ func (c *foldCursor) next() (column.Block, error) {
 		return nil, err
 	}
 	c.block.window, c.block.folded.Batch.Rows = w, w.Rows()
+	c.block.firsts = c.block.folds.set(w.groups, c.block.firsts)
 	clear(c.block.ready)
 	return &c.narrow, nil
 }
@@ -129,7 +131,8 @@ func (b *foldedBlock) fold(col int) error {
 			return err
 		}
 	}
-	b.folder.fold(b.folded.Batch.Columns[col], staged, r.columns[r.wanted[col]].Aggregation, b.window.groups)
+	b.folds.apply(staged, r.columns[r.wanted[col]].Aggregation)
+	b.folded.Batch.Columns[col].Gather(staged, b.firsts)
 	b.ready[col] = true
 	return nil
 }

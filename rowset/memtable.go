@@ -19,14 +19,17 @@ const (
 // memtable holds the rows of one segment in the order that they came. Text is
 // interned on the way in, so that it is held once, and sorting moves only codes.
 type memtable struct {
-	columns   []column.Column
+	schema    *column.Schema
+	columns   []column.Column // As stored.
 	batch     *column.Batch
 	interners []*column.Interner // Nil for a column that is held as it is.
 	deferred  []bool             // The column is held as it is until it has trialRows rows.
 }
 
-func newMemtable(columns []column.Column) *memtable {
+func newMemtable(schema *column.Schema) *memtable {
+	columns := storedColumns(schema)
 	m := &memtable{
+		schema:    schema,
 		columns:   columns,
 		batch:     column.NewBatch(typesAt(columns, firstPositions(len(columns)))),
 		interners: make([]*column.Interner, len(columns)),
@@ -40,12 +43,12 @@ func newMemtable(columns []column.Column) *memtable {
 	return m
 }
 
-// pooledMemtable returns an empty memtable, from the pool if the next one there was made for the same columns.
-func pooledMemtable(pool *sync.Pool, columns []column.Column) *memtable {
-	if m, ok := pool.Get().(*memtable); ok && &m.columns[0] == &columns[0] && len(m.columns) == len(columns) {
+// pooledMemtable returns an empty memtable, from the pool if the next one there was made for the same schema.
+func pooledMemtable(pool *sync.Pool, schema *column.Schema) *memtable {
+	if m, ok := pool.Get().(*memtable); ok && m.schema == schema {
 		return m
 	}
-	return newMemtable(columns)
+	return newMemtable(schema)
 }
 
 // reset empties m, and keeps its buffers and what it has learnt about interning.
@@ -127,7 +130,6 @@ func doubled[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-
 	return append(make([]T, 0, 1<<bits.Len(uint(len(s)+n-1))), s...)
 }
 

@@ -18,7 +18,7 @@ type Rewriter struct {
 // NewRewriter starts a rowset.
 func (s *Store) NewRewriter(o WriteOptions) *Rewriter {
 	r := &Rewriter{builder: s.newBuilder(o)}
-	r.memtable, r.reader.noFill = pooledMemtable(&s.merging, r.builder.stored), true
+	r.memtable, r.reader.noFill = pooledMemtable(&s.merging, o.Schema), true
 	r.reader.project(r.builder.stored, firstPositions(len(r.builder.stored)))
 	return r
 }

@@ -71,36 +71,26 @@ func copyNulls(dst, src *column.Vector) {
 	}
 }
 
-// sumGroups sets dst to the sum of each group of src, which holds partial sums.
-func sumGroups(dst, src *column.Vector, g groups) {
-	dst.Resize(g.len())
-	switch dst.Type.Layout() {
+// sum adds up partial sums. A NULL holds zero, so it needs no test.
+func (f *folds) sum(v *column.Vector) {
+	switch v.Type.Layout() {
 	case column.StructLayout:
-		for i, field := range dst.Children {
-			sumGroups(field, src.Children[i], g)
+		for _, half := range v.Children {
+			f.sum(half)
 		}
 	case column.FloatLayout:
-		for i := range dst.Floats {
-			rows := g.rows(i)
-			sum := src.Floats[rows[0]]
-			for _, row := range rows[1:] {
-				sum += src.Floats[row]
-			}
-			dst.Floats[i] = sum
+		for i, to := range f.into {
+			v.Floats[to] += v.Floats[f.from[i]]
 		}
 	default:
-		for i := range dst.Wides {
-			var sum column.Int128
-			for _, row := range g.rows(i) {
-				sum, _ = sum.Add(src.Wides[row]) // It would take 2^63 rows to overflow.
-			}
-			dst.Wides[i] = sum
+		sums := v.Wides
+		for i, to := range f.into {
+			sums[to], _ = sums[to].Add(sums[f.from[i]]) // It would take 2^63 rows to overflow.
 		}
 	}
-	if len(src.Nulls) > 0 {
-		dst.Nulls = column.Sized(dst.Nulls, g.len())
-		for i := range dst.Nulls {
-			dst.Nulls[i] = !slices.ContainsFunc(g.rows(i), func(row uint32) bool { return !src.Nulls[row] })
+	if len(v.Nulls) > 0 {
+		for i, to := range f.into {
+			v.Nulls[to] = v.Nulls[to] && v.Nulls[f.from[i]]
 		}
 	}
 }

@@ -3,7 +3,6 @@ package rowset
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,18 +30,11 @@ type Writer struct {
 	mu       sync.Mutex
 	active   *run
 	sealed   []*run
-	spare    *run // Flushed, and kept for its buffers.
+	spare    *run     // Flushed, and kept for its buffers.
+	all      []uint32 // 0, 1, 2 and so on.
 	flushing int
 	idle     sync.Cond // Signals the end of a flush.
 	err      error
-}
-
-// run is a memtable on its way to becoming a segment.
-type run struct {
-	*memtable
-	segment int
-	records int64 // What its records will take while it is written.
-	charged int64
 }
 
 // NewWriter starts a rowset, which must end with Finish or Abort. The writer
@@ -69,38 +61,40 @@ func (w *Writer) Append(batch *column.Batch, rows []uint32) (sealed bool, err er
 	}
 	for left > 0 && w.err == nil {
 		if w.active == nil {
-			w.active = w.newRunLocked()
+			if w.active, w.err = w.newRunLocked(); w.err != nil {
+				break
+			}
 		}
 		r := w.active
 		before := r.batch.Rows
 		n := min(left, w.builder.SegmentRows-before)
-		if n == left {
-			r.append(batch, rows)
+		if rows == nil && (n < left || r.aggregator != nil) {
+			w.all = ascending(w.all, left)
+			rows = w.all
+		}
+		if rows == nil {
+			w.err = r.append(batch, nil)
 		} else {
-			if rows == nil {
-				rows = ascending(nil, left)
-			}
-			r.append(batch, rows[:n])
-			rows = rows[n:]
+			w.err, rows = r.append(batch, rows[:n]), rows[n:]
 		}
 		left -= n
 		if w.builder.wantsRecords() {
 			r.records += recordBytes(r.batch, before)
 		}
-		w.charge(r, r.size()+r.records)
-		if r.batch.Rows == w.builder.SegmentRows || usedBytes(r.batch.Columns)+r.records >= w.builder.SegmentBytes {
+		w.charge(r, r.size())
+		if r.full(w.builder) {
 			w.sealLocked()
 		}
 	}
 	return len(w.sealed) > 0, w.err
 }
 
-func (w *Writer) newRunLocked() *run {
+func (w *Writer) newRunLocked() (*run, error) {
 	if r := w.spare; r != nil {
 		w.spare = nil
-		return r
+		return r, nil
 	}
-	return &run{memtable: pooledMemtable(&w.builder.store.memtables, w.builder.Schema.Columns)}
+	return newRun(w.builder)
 }
 
 func (w *Writer) charge(r *run, size int64) {
@@ -178,7 +172,7 @@ func (w *Writer) writeUnlocked(r *run, inline bool) error {
 	defer r.reset()
 	f := flusherPool.Get().(*flusher)
 	defer flusherPool.Put(f)
-	b, batch := w.builder, r.batch
+	b, batch := w.builder, r.rows()
 	keys := batch.Columns[:b.Schema.Keys]
 	if len(keys) == 0 {
 		f.chosen = ascending(f.chosen, batch.Rows)
@@ -188,31 +182,8 @@ func (w *Writer) writeUnlocked(r *run, inline bool) error {
 	if b.Schema.Model == column.DuplicateKeys {
 		return b.write(f, r.segment, batch, order, inline)
 	}
-	batch, err := widenSums(batch, b.stored)
-	if err != nil {
-		return err
-	}
 	f.starts = groupStarts(f.starts, keys, order)
 	return b.writeFolded(f, r.segment, batch, groups{order, f.starts}, inline)
-}
-
-// widenSums returns the batch in the types of the stored columns.
-func widenSums(batch *column.Batch, stored []column.Column) (*column.Batch, error) {
-	wide := &column.Batch{Rows: batch.Rows, Columns: slices.Clone(batch.Columns)}
-	for col, v := range batch.Columns {
-		if stored[col].Aggregation != column.Sum {
-			continue
-		}
-		c, err := newConversion(v.Type, &stored[col])
-		if err != nil {
-			return nil, err
-		}
-		var failures []column.Failure
-		if wide.Columns[col], failures = c.convert(v); len(failures) > 0 {
-			return nil, fmt.Errorf("column %s: %w", stored[col].Name, failures[0].Err)
-		}
-	}
-	return wide, nil
 }
 
 // Unwritten returns the bytes in memory of the writer's rows, and whether they are all still there.
