@@ -328,14 +328,17 @@ func lookUp(table *Table, k int) (string, error) {
 func between(position, low, high int) Selection {
 	p := column.Predicate{Low: column.Bound{Value: column.Value{Int: int64(low)}, Set: true}, High: column.Bound{Value: column.Value{Int: int64(high)}, Set: true}}
 	return Selection{
-		Scan:  Scan{Columns: []int{position}, Hints: []column.ColumnPredicate{{Predicate: p}}},
-		Match: func(block column.Block, mask column.Mask) error { return block.Filter(0, &p, mask) },
+		Scan: Scan{Columns: []int{position}, Hints: []column.ColumnPredicate{{Predicate: p}}},
+		NewMatch: func() Match {
+			return func(block column.Block, mask column.Mask) error { return block.Filter(0, &p, mask) }
+		},
 	}
 }
 
 // assign sets the column at a position to a constant.
 func assign(c column.Column, position int, text string) Assignment {
-	return Assignment{Columns: []int{position}, Values: func(_ column.Block, rows []uint32) ([]*column.Vector, error) {
+	values := func(_ column.Block, rows []uint32) ([]*column.Vector, error) {
 		return batchOf([]column.Column{c}, slices.Repeat([]row{{c.Name: text}}, len(rows))).Columns, nil
-	}}
+	}
+	return Assignment{Columns: []int{position}, NewValues: func() (Values, error) { return values, nil }}
 }

@@ -72,7 +72,7 @@ func (t *target) selection(values []*expr.Expr) engine.Selection {
 	exact, _, hints := expr.Split(t.conjuncts)
 	return engine.Selection{
 		Scan:   engine.Scan{Columns: columns, Hints: append(exact, hints...), Partitions: t.partitions},
-		Schema: t.schema, Match: exec.NewFilter(t.conjuncts).Narrow,
+		Schema: t.schema, NewMatch: func() engine.Match { return exec.NewFilter(t.conjuncts).Narrow },
 	}
 }
 
@@ -105,16 +105,22 @@ func (x *statement) update(s *sql.Update) error {
 		}
 	}
 	selection := t.selection(values)
-	set := &setter{input: column.Batch{Columns: make([]*column.Vector, len(selection.Columns))}, reads: expr.Columns(values...)}
-	for i, value := range values {
-		c := t.schema.Columns[positions[i]]
-		converter, err := column.NewConverter(value.Type, c.Type, column.ConvertOptions{Zone: x.env.Zone})
-		if err != nil {
-			return sql.Errorf(s.Set[i].Pos, "column %s: %w", c.Name, err)
+	newValues := func() (engine.Values, error) {
+		set := &setter{input: column.Batch{Columns: make([]*column.Vector, len(selection.Columns))}, reads: expr.Columns(values...)}
+		for i, value := range values {
+			c := t.schema.Columns[positions[i]]
+			converter, err := column.NewConverter(value.Type, c.Type, column.ConvertOptions{Zone: x.env.Zone})
+			if err != nil {
+				return nil, sql.Errorf(s.Set[i].Pos, "column %s: %w", c.Name, err)
+			}
+			set.parts = append(set.parts, setterPart{c, expr.NewEvaluator(value), converter})
 		}
-		set.parts = append(set.parts, setterPart{c, expr.NewEvaluator(value), converter})
+		return set.values, nil
 	}
-	x.result.Affected, err = t.table.Update(x.ctx, selection, engine.Assignment{Columns: positions, Values: set.values})
+	if _, err := newValues(); err != nil { // Even if no row is selected.
+		return err
+	}
+	x.result.Affected, err = t.table.Update(x.ctx, selection, engine.Assignment{Columns: positions, NewValues: newValues})
 	return err
 }
 
@@ -145,9 +151,7 @@ type setterPart struct {
 }
 
 func (s *setter) values(block column.Block, rows []uint32) (values []*column.Vector, err error) {
-	if s.input.Rows = len(rows); rows == nil {
-		s.input.Rows = block.Rows()
-	}
+	s.input.Rows = len(rows)
 	for _, i := range s.reads {
 		if s.input.Columns[i], err = block.Read(i, rows); err != nil {
 			return nil, err
@@ -162,9 +166,6 @@ func (s *setter) values(block column.Block, rows []uint32) (values []*column.Vec
 		if len(failures) > 0 {
 			text := column.AppendText(nil, computed, failures[0].Row)
 			return nil, fmt.Errorf("column %s (%s) cannot hold %s: %w", part.column.Name, part.column.Type, column.Quote(text), failures[0].Err)
-		}
-		if !part.column.Nullable && stored.HasNulls() {
-			return nil, fmt.Errorf("column %s is NOT NULL, and cannot be set to NULL", part.column.Name)
 		}
 		values = append(values, stored)
 	}

@@ -58,7 +58,7 @@ func (x *statement) insertInto(table *engine.Table, s *sql.Insert, query *plan.Q
 	if query == nil {
 		err = x.writeValues(l, targets, s.Rows)
 	} else {
-		err = x.writeQuery(l, query)
+		err = x.writeQuery(l, query, schema.Model == column.AggregateKeys && !l.Ordered())
 	}
 	if err == nil {
 		err = l.Commit(x.ctx)
@@ -76,12 +76,24 @@ func (x *statement) insertInto(table *engine.Table, s *sql.Insert, query *plan.Q
 	return nil
 }
 
-func (x *statement) writeQuery(l *load.Load, query *plan.Query) error {
-	w, err := l.NewWriter(query.Fields, load.ByPosition)
+// writeQuery loads a query's rows, on all its workers at once if their order leaves no trace in the table.
+func (x *statement) writeQuery(l *load.Load, query *plan.Query, anyOrder bool) error {
+	w, err := l.NewWriter(query.Fields, load.ByPosition) // It checks the fields even if no row comes.
 	if err != nil {
 		return err
 	}
-	return exec.Run(x.ctx, query.Root, x.Exec, func(rows *column.Batch) error { return w.Write(x.ctx, rows, nil) })
+	if !anyOrder {
+		return exec.Run(x.ctx, query.Root, x.Exec, func(rows *column.Batch) error { return w.Write(x.ctx, rows, nil) })
+	}
+	return exec.RunUnordered(x.ctx, query.Root, x.Exec, func() func(*column.Batch) error {
+		w, err := l.NewWriter(query.Fields, load.ByPosition)
+		return func(rows *column.Batch) error {
+			if err != nil {
+				return err
+			}
+			return w.Write(x.ctx, rows, nil)
+		}
+	})
 }
 
 // writeValues hands every value to the load as text, which one column can hold

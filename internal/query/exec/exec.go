@@ -58,6 +58,14 @@ func Run(ctx context.Context, root plan.Node, options Options, emit func(*column
 	return newQuery(ctx, options).execute(root, emit)
 }
 
+// RunUnordered is Run for a consumer to which order does not matter. Each worker
+// calls newEmit, perhaps while others do, and passes its own rows to the result.
+func RunUnordered(ctx context.Context, root plan.Node, options Options, newEmit func() func(*column.Batch) error) error {
+	q := newQuery(ctx, options)
+	defer q.spill.Close()
+	return guard(func() error { return q.run(root, demand{anyOrder: true}, func(*worker) push { return newEmit() }) })
+}
+
 func (q *query) execute(root plan.Node, emit push) error {
 	defer q.spill.Close()
 	return guard(func() error { return q.runInOrder(root, demand{}, uncodingParts(emit)) })
