@@ -1,7 +1,6 @@
 package rowset
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -28,15 +27,18 @@ type aggregator struct {
 	wideners []*conversion // Nil for a column that is not a sum.
 	picked   *column.Batch
 
-	keys            keyNumberer
-	before          int // The rows that the memtable had when hashing began. Key n is in the nth after them.
-	hashed, repeats int
-	fresh, repeated []uint32
-	folds           folds
+	keys                     *numberer
+	before                   int // The rows that the memtable had when hashing began. Key n is in the nth after them.
+	hashed, repeats          int
+	numbers, fresh, repeated []uint32
+	folds                    folds
 }
 
 func newAggregator(b *builder) (a *aggregator, err error) {
-	a = &aggregator{schema: b.Schema, limit: b.SegmentRows, wideners: make([]*conversion, len(b.stored)), picked: column.NewBatch(b.Schema.Types())}
+	a = &aggregator{
+		schema: b.Schema, limit: b.SegmentRows, keys: newNumberer(b.stored[:b.Schema.Keys]),
+		wideners: make([]*conversion, len(b.stored)), picked: column.NewBatch(b.Schema.Types()),
+	}
 	for col, c := range b.Schema.Columns {
 		if c.Aggregation == column.Sum && err == nil {
 			a.wideners[col], err = newConversion(c.Type, &b.stored[col])
@@ -65,7 +67,8 @@ func (a *aggregator) append(m *memtable, batch *column.Batch, rows []uint32) err
 	if a.hashed == 0 {
 		a.before = m.batch.Rows
 	}
-	a.split(rows, a.keys.number(batch.Columns[:a.schema.Keys], rows), m.batch.Rows)
+	a.numbers = a.keys.number(a.numbers, batch.Columns[:a.schema.Keys], rows)
+	a.split(rows, m.batch.Rows)
 	a.hashed, a.repeats = a.hashed+len(rows), a.repeats+len(a.repeated)
 	if err := a.appendRows(m, batch, a.fresh, 0); err != nil {
 		return err
@@ -82,10 +85,10 @@ func (a *aggregator) append(m *memtable, batch *column.Batch, rows []uint32) err
 }
 
 // split parts rows into those that bring a new key and those to fold, for a memtable that has so many.
-func (a *aggregator) split(rows, numbers []uint32, held int) {
+func (a *aggregator) split(rows []uint32, held int) {
 	fresh, repeated, into := column.Sized(a.fresh, len(rows)), column.Sized(a.repeated, len(rows)), column.Sized(a.folds.into, len(rows))
 	before, n := uint32(a.before), 0
-	for i, number := range numbers {
+	for i, number := range a.numbers {
 		// Stored on both sides, since which is right cannot be predicted.
 		fresh[n], repeated[i-n], into[i-n] = rows[i], rows[i], before+number
 		if int(before+number) == held+n {
@@ -129,82 +132,4 @@ func (a *aggregator) rows(m *memtable) *column.Batch {
 	kept := newMemtable(a.schema)
 	kept.append(m.batch, nil)
 	return kept.batch
-}
-
-// keyNumberer gives distinct keys the numbers 0, 1, 2 and so on, in order of first sight. It
-// packs each key into bytes of one length, with text as a code, and interns those.
-type keyNumberer struct {
-	texts   []column.Interner // One for each column.
-	tuples  column.Interner
-	packed  column.Vector
-	numbers []uint32
-}
-
-func (k *keyNumberer) reset() {
-	k.tuples.Reset()
-	for i := range k.texts {
-		k.texts[i].Reset()
-	}
-}
-
-func (k *keyNumberer) size() int {
-	n := k.tuples.Size() + k.packed.Size()
-	for i := range k.texts {
-		n += k.texts[i].Size()
-	}
-	return n
-}
-
-// packedBytes is what a key's part takes, after a byte that marks NULL.
-var packedBytes = [...]int{column.IntLayout: 8, column.WideLayout: 16, column.FloatLayout: 8, column.BytesLayout: 4}
-
-// number returns the numbers of the listed rows, valid until the next call.
-func (k *keyNumberer) number(keys []*column.Vector, rows []uint32) []uint32 {
-	k.texts = column.Sized(k.texts, len(keys))
-	width := 0
-	for _, v := range keys {
-		width += 1 + packedBytes[v.Type.Layout()]
-	}
-	p := &k.packed
-	p.Data, p.Spans = column.Sized(p.Data, len(rows)*width+column.CopySlack), column.Sized(p.Spans, len(rows))
-	clear(p.Data)
-	for i := range p.Spans {
-		p.Spans[i] = column.Span{Start: uint32(i * width), End: uint32((i + 1) * width)}
-	}
-	at := 0
-	for col, v := range keys {
-		k.pack(p.Data[at:], width, col, v, rows)
-		at += 1 + packedBytes[v.Type.Layout()]
-	}
-	k.numbers = k.tuples.AppendCodes(k.numbers[:0], p, nil)
-	return k.numbers
-}
-
-// pack writes one part of each key, at every width bytes of dst.
-func (k *keyNumberer) pack(dst []byte, width, col int, v *column.Vector, rows []uint32) {
-	for i := 0; i < len(rows) && len(v.Nulls) > 0; i++ {
-		if v.Nulls[rows[i]] {
-			dst[i*width] = 1
-		}
-	}
-	switch dst = dst[1:]; v.Type.Layout() {
-	case column.IntLayout:
-		for i, row := range rows {
-			binary.LittleEndian.PutUint64(dst[i*width:], uint64(v.Ints[row]))
-		}
-	case column.WideLayout:
-		for i, row := range rows {
-			binary.LittleEndian.PutUint64(dst[i*width:], v.Wides[row].Lo)
-			binary.LittleEndian.PutUint64(dst[i*width+8:], uint64(v.Wides[row].Hi))
-		}
-	case column.FloatLayout:
-		for i, row := range rows {
-			binary.LittleEndian.PutUint64(dst[i*width:], uint64(column.FloatRank(v.Floats[row])))
-		}
-	default:
-		k.numbers = k.texts[col].AppendCodes(k.numbers[:0], v, rows)
-		for i, code := range k.numbers {
-			binary.LittleEndian.PutUint32(dst[i*width:], code)
-		}
-	}
 }
