@@ -9,16 +9,19 @@ import (
 )
 
 // Alter applies all the changes or none. TRUNCATE and RENAME are changes too. It rewrites
-// no data. A running load that has written to a partition that goes away fails at its commit.
+// no data. A running load that has written to a partition that goes away fails at its commit,
+// and a prepared one makes Alter fail.
 func (t *Table) Alter(changes ...catalog.Change) error {
 	e := t.engine
-	if includes[catalog.RenameTable](changes) || includes[catalog.SetProperties](changes) {
-		e.ddl.Lock()
-		defer e.ddl.Unlock()
-	}
+	unlock := func() {}
+	defer func() { unlock() }()
 	return t.change(context.Background(), func(d *edit) error {
+		if includes[catalog.RenameTable](changes) || includes[catalog.SetProperties](changes) {
+			e.ddl.Lock()
+			unlock = e.ddl.Unlock
+		}
 		old := d.next.def
-		def, err := old.Alter(e.catalogEnv(), changes...)
+		def, err := old.Alter(t.catalogEnv(), changes...)
 		if err == nil {
 			err = e.checkPolicy(def)
 		}
@@ -38,10 +41,7 @@ func (t *Table) Alter(changes ...catalog.Change) error {
 		}
 		d.redefine(def)
 		d.then = append(d.then, func() { e.counters.alters.Add(1) })
-		if includes[catalog.Truncate](changes) {
-			return d.checkPreparedKept()
-		}
-		return nil
+		return d.checkPreparedKept()
 	})
 }
 
@@ -59,10 +59,22 @@ func (d *edit) checkPreparedKept() error {
 	return nil
 }
 
+// catalogEnv is the engine's, for altering a table that is locked.
+func (t *Table) catalogEnv() catalog.Env {
+	env := t.engine.catalogEnv()
+	env.Promised = map[uint64]bool{}
+	for _, x := range t.prepared() {
+		for _, s := range x.shares {
+			env.Promised[s.tablet] = true
+		}
+	}
+	return env
+}
+
 // repartition applies a change that at most adds and drops partitions, and returns the result.
 func (t *Table) repartition(ctx context.Context, change catalog.Change) (def *catalog.Table, err error) {
 	err = t.change(ctx, func(d *edit) (err error) {
-		if def, err = d.next.def.Alter(t.engine.catalogEnv(), change); err != nil {
+		if def, err = d.next.def.Alter(t.catalogEnv(), change); err != nil {
 			return err
 		}
 		if slices.Equal(def.Partitions, d.next.def.Partitions) {

@@ -60,12 +60,11 @@ func (d *edit) admits(r *request) error {
 	if err := d.next.gone(); err != nil {
 		return err
 	}
-	prepared := r.txn.describe().State == Prepared
 	for id := range r.txn.tablets {
 		switch tb := d.next.tablet(id); {
-		case tb == nil && !prepared: // A prepared transaction must commit, so its rows go the way of their partition.
+		case tb == nil:
 			return errPartitionGone
-		case tb != nil && tb.damage != nil:
+		case tb.damage != nil:
 			return tb.damage
 		}
 	}
@@ -113,7 +112,7 @@ func (d *edit) apply(wanted context.Context, requests []*request) error {
 		return err
 	}
 	for _, s := range x.shares {
-		if len(x.info.Partial) > 0 || d.next.tablet(s.tablet) == nil {
+		if len(x.info.Partial) > 0 {
 			d.dropShare(s, prepared)
 		}
 	}
@@ -169,12 +168,9 @@ func (d *edit) arrivalsOf(wanted context.Context, x *Txn) []arrival {
 	var arrivals []arrival
 	for _, s := range x.shares {
 		a := arrival{tablet: d.next.tablet(s.tablet)}
-		switch {
-		case a.tablet == nil:
-			continue
-		case len(x.info.Partial) == 0:
+		if len(x.info.Partial) == 0 {
 			a.Rowset = s.rowset
-		default:
+		} else {
 			patch := rowset.Patch{Rowset: s.rowset, Schema: given, MustExist: x.info.MustExist, Now: x.info.Began}
 			a.write = func(w *rowset.Writer) error {
 				return rowset.Complete(d.table.ctx, w, patch, rowset.Within(wanted, a.tablet.views))

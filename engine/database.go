@@ -54,42 +54,41 @@ func (e *Engine) CreateDatabase(name string) error {
 
 // DropDatabase drops a database with its tables and labels.
 func (e *Engine) DropDatabase(name string) error {
-	e.ddl.Lock()
-	defer e.ddl.Unlock()
-	batch := e.meta.NewBatch()
-	db, err := e.database(name)
-	if err != nil {
-		return err
-	}
-	tables, _ := e.Tables(name) // It exists.
-	return e.drop(batch, tables, func() { batch.DeleteDatabase(name, db.id) }, func() { delete(e.databases, name) })
+	find := func() ([]*Table, error) { return e.Tables(name) }
+	defer e.abortDropped()
+	return e.changeNames(context.Background(), find, func(batch *meta.Batch, tables []*Table) error {
+		db, _ := e.database(name) // It has just been found.
+		return e.drop(batch, tables, func() { batch.DeleteDatabase(name, db.id) }, func() { delete(e.databases, name) })
+	})
 }
 
 // DropTable drops a table and aborts its transactions. Open snapshots stay readable.
 func (e *Engine) DropTable(database, name string) error {
-	e.ddl.Lock()
-	defer e.ddl.Unlock()
-	batch := e.meta.NewBatch()
-	t, err := e.Table(database, name)
-	if err != nil {
-		return err
+	find := func() ([]*Table, error) {
+		t, err := e.Table(database, name)
+		if err != nil {
+			return nil, err
+		}
+		return []*Table{t}, nil
 	}
-	return e.drop(batch, []*Table{t}, func() {}, func() {})
+	defer e.abortDropped()
+	return e.changeNames(context.Background(), find, func(batch *meta.Batch, tables []*Table) error {
+		return e.drop(batch, tables, func() {}, func() {})
+	})
 }
 
 const reasonDropped = "the table was dropped"
 
-// drop drops tables in one batch. It calls last once their changes are in it, and forget with Engine.mu held.
+// drop drops locked tables in one batch. It calls last once their changes are in it, and forget with Engine.mu held.
 func (e *Engine) drop(batch *meta.Batch, tables []*Table, last, forget func()) error {
 	var edits []*edit
 	for _, t := range tables {
-		_ = t.acquire(context.Background()) // It is never cancelled.
 		d := t.newEdit(batch)
 		d.dropTable()
 		edits = append(edits, d)
 	}
 	last()
-	err := batch.Commit(func() {
+	return batch.Commit(func() {
 		for _, d := range edits {
 			d.publish()
 			d.table.stop(d.next.gone())
@@ -102,15 +101,15 @@ func (e *Engine) drop(batch *meta.Batch, tables []*Table, last, forget func()) e
 		}
 		forget()
 	})
-	for _, t := range tables {
-		t.release()
-	}
+}
+
+// abortDropped aborts the running transactions of dropped tables. The caller must hold no table's lock.
+func (e *Engine) abortDropped() {
 	for _, x := range e.txns.list() {
 		if x.table.current.Load().dropped {
 			x.Abort(reasonDropped)
 		}
 	}
-	return err
 }
 
 // Databases returns the names of the databases, sorted.

@@ -38,7 +38,7 @@ type Engine struct {
 	rowsets *rowset.Store
 	damaged bool // Some of the metadata was found wrong at the start.
 
-	// ddl is held by whoever changes which names exist, and is taken before any table's lock.
+	// ddl is held by whoever changes which names exist, and is taken after any table's lock.
 	ddl       sync.Mutex
 	mu        sync.RWMutex
 	databases map[string]*database

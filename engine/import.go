@@ -186,7 +186,16 @@ func (e *Engine) bring(ctx context.Context, s importedSegment, fetch Fetch) (err
 // welcome commits the tables in one batch.
 func (e *Engine) welcome(ctx context.Context, database string, newcomers []*newcomer) error {
 	running := e.txns.list()
-	if err := e.commitImports(ctx, database, newcomers); err != nil {
+	replaced := func() (tables []*Table, _ error) {
+		for _, n := range newcomers {
+			if n.old != nil {
+				tables = append(tables, n.old.table)
+			}
+		}
+		return tables, nil
+	}
+	err := e.changeNames(ctx, replaced, func(batch *meta.Batch, _ []*Table) error { return e.commitImports(batch, database, newcomers) })
+	if err != nil {
 		return err
 	}
 	for _, x := range running {
@@ -197,10 +206,7 @@ func (e *Engine) welcome(ctx context.Context, database string, newcomers []*newc
 	return nil
 }
 
-func (e *Engine) commitImports(ctx context.Context, database string, newcomers []*newcomer) error {
-	e.ddl.Lock()
-	defer e.ddl.Unlock()
-	batch := e.meta.NewBatch()
+func (e *Engine) commitImports(batch *meta.Batch, database string, newcomers []*newcomer) error {
 	db, err := e.database(database)
 	if err != nil {
 		return err
@@ -215,8 +221,7 @@ func (e *Engine) commitImports(ctx context.Context, database string, newcomers [
 			d, err = e.newTable(db, n.def).newEdit(batch), e.checkFree(database, n.Name)
 			n.def.Save(batch, nil)
 			d.then = append(d.then, func() { e.register(d.table) })
-		} else if err = n.old.table.acquire(ctx); err == nil {
-			defer n.old.table.release()
+		} else {
 			d = n.old.table.newEdit(batch)
 			err = n.replace(d)
 		}

@@ -114,7 +114,7 @@ func (s *selector) run(ctx context.Context, visit func(tablet uint64, block colu
 	}
 	var mask column.Mask
 	var rows []uint32
-	return s.eachBlock(ctx, func(block column.Block) error {
+	return eachBlock(ctx, s.source, s.first, s.end, func(block column.Block) error {
 		if mask = mask.Fill(block.Rows()); block.Live() != nil {
 			mask.And(block.Live())
 		}
@@ -142,10 +142,11 @@ func (s *selector) run(ctx context.Context, visit func(tablet uint64, block colu
 	})
 }
 
-func (s *selector) eachBlock(ctx context.Context, visit func(column.Block) error) error {
-	cursor := s.source.NewCursor(ctx)
+// eachBlock visits the blocks of the morsels first to end-1.
+func eachBlock(ctx context.Context, source column.Source, first, end int, visit func(column.Block) error) error {
+	cursor := source.NewCursor(ctx)
 	defer cursor.Close()
-	for morsel := s.first; morsel < s.end; morsel++ {
+	for morsel := first; morsel < end; morsel++ {
 		err := cursor.Seek(morsel)
 		for err == nil {
 			var block column.Block

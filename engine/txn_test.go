@@ -295,10 +295,12 @@ func TestPartitionsOfALoad(t *testing.T) {
 	must(t, x.Commit(background))
 
 	must(t, load(table, TxnOptions{Label: "L", TwoPhase: true}, keys(2, 4, 3)))
-	must(t, table.Alter(catalog.DropPartition{Name: "p21"}))
 	n.crash()
+	wantError(t, n.table("t").Alter(catalog.DropPartition{Name: "p21"}), "commit or abort it first")
 	_, err = n.CommitPrepared(background, byLabel("L"))
 	must(t, err)
+	wantRows(t, n.table("t"), keys(0, 1, 1), keys(1, 2, 2), keys(2, 4, 3), []row{{"v": "1"}})
+	must(t, n.table("t").Alter(catalog.DropPartition{Name: "p21"}))
 	wantRows(t, n.table("t"), keys(0, 1, 1), keys(1, 2, 2), keys(3, 4, 3), []row{{"v": "1"}})
 
 	s, err := n.table("t").Snapshot()

@@ -18,6 +18,8 @@ type Env struct {
 	Now time.Time
 	// IDs returns the first of n consecutive IDs that have never been used.
 	IDs func(n int) (uint64, error)
+	// Promised holds the tablets that prepared loads have rows for. Their partitions do not expire.
+	Promised map[uint64]bool
 }
 
 // defaultKeys is how many columns a table with no KEY clause sorts by, as in Doris.

@@ -155,10 +155,20 @@ func (a *alteration) endedBy(at time.Time) int {
 	return n
 }
 
+// dropOldest drops those of the first n partitions that no prepared load has rows for.
 func (a *alteration) dropOldest(n int) {
-	if n > 0 {
-		a.Partitions, a.names = a.Partitions[n:], nil
+	if n <= 0 {
+		return
 	}
+	kept := slices.DeleteFunc(slices.Clone(a.Partitions[:n]), func(p *Partition) bool {
+		for bucket := range p.Buckets {
+			if a.env.Promised[p.Tablet(bucket)] {
+				return false
+			}
+		}
+		return true
+	})
+	a.Partitions, a.names = append(kept, a.Partitions[n:]...), nil
 }
 
 func (t *Table) timePartition(name string, low, high time.Time) (*Partition, error) {
