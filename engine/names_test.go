@@ -61,7 +61,7 @@ func TestAPartitionOutlivesItsTimeWhileALoadIsPrepared(t *testing.T) {
 	for option, value := range map[string]string{"time_unit": "DAY", "start": "-1", "end": "1", "prefix": "p"} {
 		d.Properties["dynamic_partition."+option] = value
 	}
-	table, today := n.create(d), []row{{"k": n.options.Now().UTC().Format(time.DateOnly)}}
+	table, today := n.create(d), []row{{"k": time.Now().UTC().Format(time.DateOnly)}}
 	must(t, load(table, TxnOptions{Label: "L", TwoPhase: true, Timeout: 30 * 24 * time.Hour}, today))
 	n.clock.Add(int64(4 * 24 * time.Hour))
 	must(t, n.Sweep())

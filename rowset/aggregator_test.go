@@ -2,6 +2,8 @@ package rowset_test
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -42,4 +44,31 @@ func TestALoadFoldsAsItsRowsCome(t *testing.T) {
 			t.Errorf("%+v: the segments are %+v", c, got)
 		}
 	}
+}
+
+func BenchmarkAggregateLoad(b *testing.B) {
+	const batches, products = 600, 40_000
+	schema := rowsettest.Schema(column.AggregateKeys, 2, column.Of(column.Int), column.Of(column.String), column.DecimalOf(18, 2), column.Of(column.Int))
+	schema.Columns[2].Aggregation, schema.Columns[3].Aggregation = column.Sum, column.Max
+	tablet, r := rowsettest.NewTablet(b, vfs.NewMem(), rowset.WriteOptions{Schema: schema}), rand.New(rand.NewPCG(1, 1))
+	skewed := func(n int) int64 { return int64(math.Pow(float64(n), r.Float64())) }
+	regions := column.NewDictionary(column.NewVector(schema.Columns[1].Type))
+	for i := range 7 {
+		regions.Values.AppendString(fmt.Sprint("region", i))
+	}
+	var input []*column.Batch
+	for range batches {
+		batch := column.NewBatch(schema.Types())
+		batch.Rows, batch.Columns[1].Dict, input = column.BlockRows, regions, append(input, batch)
+		for range batch.Rows {
+			batch.Columns[0].AppendInt(skewed(products) * 7919 % 10_000_000)
+			batch.Columns[1].Codes = append(batch.Columns[1].Codes, uint32(skewed(regions.Values.Len())))
+			batch.Columns[2].AppendInt(r.Int64N(1e6))
+			batch.Columns[3].AppendInt(r.Int64N(20))
+		}
+	}
+	for b.Loop() {
+		tablet.Check(tablet.Store.Remove(tablet.Write(schema, input...)))
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*batches*column.BlockRows), "ns/row")
 }
