@@ -31,7 +31,8 @@ func (e *Engine) originOf(t *Table) (o origin, err error) {
 	if data == nil {
 		return o, err
 	}
-	return o, json.Unmarshal(data, &o)
+	err = json.Unmarshal(data, &o)
+	return o, err
 }
 
 func (o *origin) save(batch *meta.Batch, t *Table) error {

@@ -113,7 +113,7 @@ func (l *Load) begin() (err error) {
 	}
 	options := engine.TxnOptions{
 		Label: spec.Label, LoadID: spec.ID, Timeout: spec.Timeout, TwoPhase: spec.TwoPhase, Streaming: spec.Streaming,
-		Schema: schema, Partitions: spec.Partitions,
+		Schema: schema, Partitions: spec.Partitions, Zone: spec.Env.Zone,
 	}
 	if spec.Partial {
 		options.Partial, options.MustExist = l.layout.positions, spec.MustExist

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/engine"
@@ -54,6 +55,23 @@ func TestLaterRowWinsAcrossWorkersAndInputs(t *testing.T) {
 		l.ReadStream(t.Context(), strings.NewReader("1\tlast\t0"), smallPieces), l.Commit(t.Context()))
 	if got := loadtest.Rows(t, table); err != nil || got != "0|x|6000 1|last|0 2|x|5999" {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestPartialUpdateTakesTheTimeInTheLoadsZone(t *testing.T) {
+	d := loadtest.Definition(column.UniqueKeys)
+	d.Columns[2] = column.Column{Name: "at", Type: column.Of(column.DateTime), DefaultNow: true}
+	_, table := loadtest.NewTable(t, d)
+	var spec load.Spec
+	headers := map[string]string{"timezone": "+09:00", "partial_columns": "true", "columns": d.Columns[0].Name + "," + d.Columns[1].Name}
+	err := spec.ParseOptions(func(name string) string { return headers[name] })
+	before, l := time.Now().Truncate(time.Second), begin(t, table, spec)
+	if err := errors.Join(err, l.ReadStream(t.Context(), strings.NewReader("1\tx"), smallPieces), l.Commit(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	at, err := time.ParseInLocation(time.DateTime, strings.TrimPrefix(loadtest.Rows(t, table), "1|x|"), spec.Env.Zone)
+	if err != nil || at.Before(before) || at.After(time.Now()) {
+		t.Errorf("got %v, %v; want about %v", at, err, before.In(spec.Env.Zone))
 	}
 }
 
