@@ -15,9 +15,13 @@ type guardFS struct {
 	vfs.FS
 	memory *vfs.MemFS // Holds the files made after the failure.
 	failed atomic.Pointer[error]
+
+	witnesses witnesses
 }
 
-func newGuardFS(disk vfs.FS) *guardFS { return &guardFS{FS: disk, memory: vfs.NewMem()} }
+func newGuardFS(disk vfs.FS, dir string) *guardFS {
+	return &guardFS{FS: disk, memory: vfs.NewMem(), witnesses: witnesses{fs: disk, dir: dir}}
+}
 
 func (g *guardFS) failure() error {
 	if err := g.failed.Load(); err != nil {
@@ -39,8 +43,16 @@ func (g *guardFS) change(op func() error) error {
 }
 
 func (g *guardFS) create(name string, onDisk func() (vfs.File, error)) (file vfs.File, err error) {
+	base := g.PathBase(name)
+	if isManifest(base) {
+		_ = g.change(func() error { return g.witnesses.forget(base) }) // The next change reports it.
+	}
 	if g.change(func() error { file, err = onDisk(); return err }) == nil {
-		return &guardFile{File: file, guard: g, table: strings.HasSuffix(name, ".sst")}, nil
+		guarded := &guardFile{File: file, guard: g, table: strings.HasSuffix(name, ".sst")}
+		if isManifest(base) || isLog(base) {
+			guarded.written = &prefix{file: base}
+		}
+		return guarded, nil
 	}
 	if err := g.memory.MkdirAll(g.PathDir(name), 0o755); err != nil {
 		return nil, err
@@ -67,6 +79,10 @@ func (g *guardFS) holder(name string) vfs.FS {
 }
 
 func (g *guardFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	// Pebble only compares its last options with the present ones, which FormatVersion fixes. Damage there need not stop a start.
+	if strings.HasPrefix(g.PathBase(name), "OPTIONS-") {
+		return vfs.NewMemFile(nil), nil
+	}
 	return g.holder(name).Open(name, options...)
 }
 
@@ -108,6 +124,8 @@ type guardFile struct {
 	// A table is read back, so it must not seem whole when it is not. Pebble copes
 	// with a failure to write one, by writing another.
 	table bool
+	// written is set for a file that gets witnesses. Pebble never writes and syncs one at once.
+	written *prefix
 }
 
 func (f *guardFile) change(op func() error) error {
@@ -118,14 +136,25 @@ func (f *guardFile) change(op func() error) error {
 }
 
 func (f *guardFile) Write(p []byte) (int, error) {
+	if f.written != nil {
+		_, _ = f.written.Write(p)
+	}
 	if err := f.change(func() error { _, err := f.File.Write(p); return err }); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
-func (f *guardFile) Sync() error     { return f.change(f.File.Sync) }
-func (f *guardFile) SyncData() error { return f.change(f.File.SyncData) }
+func (f *guardFile) Sync() error     { return f.sync(f.File.Sync) }
+func (f *guardFile) SyncData() error { return f.sync(f.File.SyncData) }
+
+func (f *guardFile) sync(op func() error) error {
+	err := f.change(op)
+	if f.written != nil && f.guard.failure() == nil {
+		f.guard.witnesses.synced(*f.written)
+	}
+	return err
+}
 
 func (f *guardFile) SyncTo(length int64) (full bool, err error) {
 	err = f.change(func() (err error) { full, err = f.File.SyncTo(length); return err })

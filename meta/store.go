@@ -114,7 +114,10 @@ func Open(dataDir string, options Options) (*Store, error) {
 
 func (s *Store) open() (err error) {
 	o := s.options
-	s.guard = newGuardFS(o.FS)
+	s.guard = newGuardFS(o.FS, s.dir)
+	if err := s.guard.witnesses.check(); err != nil {
+		return err
+	}
 	options := &pebble.Options{
 		FS: s.guard, Logger: pebbleLogger{o.Logger},
 		ErrorIfNotExists: o.MustExist || o.ReadOnly, ReadOnly: o.ReadOnly,
@@ -237,7 +240,9 @@ func (s *Store) closeLocked() error {
 		return nil
 	}
 	err := s.db.Close()
-	s.db = nil
+	if s.db = nil; s.guard.failure() == nil {
+		s.guard.witnesses.close()
+	}
 	return err
 }
 
@@ -269,7 +274,11 @@ func (s *Store) read(f func(db *pebble.DB) error) error {
 	if s.db == nil {
 		return errClosed
 	}
-	return f(s.db)
+	err := f(s.db)
+	if damage := pebble.ExtractDataCorruptionInfo(err); damage != nil {
+		return fmt.Errorf("%s: %w: %w", damage.Path, column.ErrCorrupt, damage.Details)
+	}
+	return err
 }
 
 func count(requests, total *atomic.Int64, start time.Time) {
