@@ -32,7 +32,8 @@ var errStopping = errors.New("the node is stopping")
 
 func (n *Node) serveHTTP() error {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	server := httpd.NewServer(ctx, n.routes())
+	n.Router = n.routes()
+	server := httpd.NewServer(ctx, n.Router)
 	server.ErrorLog = slog.NewLogLogger(n.options.Logger.Handler(), slog.LevelWarn)
 	var listener net.Listener = n.httpFront
 	if n.httpFront.tls != nil {

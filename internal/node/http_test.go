@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,6 +33,7 @@ func basic(name, password string) string {
 }
 
 func TestEveryRouteChecksItsRole(t *testing.T) {
+	t.Parallel()
 	n := nodetest.Start(t)
 	n.Exec(ordersTable, "CREATE USER reader IDENTIFIED BY 'r' DEFAULT ROLE 'read_only'",
 		"CREATE USER writer IDENTIFIED BY 'w' DEFAULT ROLE 'read_write'", "ALTER USER root IDENTIFIED BY 'secret'")
@@ -38,12 +41,29 @@ func TestEveryRouteChecksItsRole(t *testing.T) {
 	leastLogin := [][]string{
 		{"GET /api/health", "GET /api/bootstrap", "GET /metrics"},
 		{
-			"GET /", "GET /status.js", "GET /api/status", "GET /api/status/tablets", "GET /api/backends", "GET /api/test/orders/_schema",
+			"GET /", "GET /status.js", "GET /status.css", "GET /api/status", "GET /api/status/tablets", "GET /api/backends", "GET /api/test/orders/_schema",
 			"GET /api/internal/test/orders/_schema", "GET /api/enable_light_schema_change/test/orders", "POST /api/query/default_cluster/test",
 			"GET /api/compaction/show", "GET /api/compaction/run_status",
 		},
-		{"PUT /api/test/orders/_stream_load", "PUT /api/test/_stream_load_2pc", "GET /api/test/get_load_state", "GET /api/_load_error_log"},
-		{"GET /api/show_config", "POST /api/update_config", "POST /api/compaction/run", "GET /debug/pprof/heap"},
+		{"PUT /api/test/orders/_stream_load", "PUT /api/test/_stream_load_2pc", "PUT /api/test/orders/_stream_load_2pc",
+			"GET /api/test/get_load_state", "GET /api/_load_error_log"},
+		{"GET /api/show_config", "POST /api/update_config", "POST /api/compaction/run", "GET /debug/pprof/heap",
+			"GET /debug/pprof/profile?seconds=1", "GET /debug/pprof/trace?seconds=0.01",
+		},
+	}
+	var mux http.ServeMux
+	untried := map[string]bool{}
+	for _, pattern := range n.Router.Patterns() {
+		mux.Handle(pattern, http.NotFoundHandler())
+		untried[pattern] = true
+	}
+	for _, route := range slices.Concat(leastLogin...) {
+		method, path, _ := strings.Cut(route, " ")
+		_, pattern := mux.Handler(httptest.NewRequest(method, path, nil))
+		delete(untried, pattern)
+	}
+	if len(untried) > 0 {
+		t.Errorf("no role is stated here for %v", untried)
 	}
 	for least, routes := range leastLogin {
 		for _, route := range routes {

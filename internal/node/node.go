@@ -23,6 +23,7 @@ import (
 	"github.com/doric-db/doric/internal/config"
 	"github.com/doric-db/doric/internal/load"
 	"github.com/doric-db/doric/internal/query/exec"
+	"github.com/doric-db/doric/internal/server/httpd"
 	"github.com/doric-db/doric/internal/server/metrics"
 	"github.com/doric-db/doric/internal/session"
 )
@@ -47,6 +48,7 @@ type Node struct {
 	Loader   *load.Loader
 	Users    *auth.Users
 	Sessions *session.Service
+	Router   *httpd.Router
 
 	options                       Options
 	memory                        memory

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/doric-db/doric/column"
@@ -55,6 +56,28 @@ func (s *Session) Prepare(ctx context.Context, text string) (*Prepared, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// maxPrepared is MySQL's default limit, here on one session.
+const maxPrepared = 16382
+
+// ErrTooManyPrepared means that a session must close some statements before it keeps another.
+var ErrTooManyPrepared = fmt.Errorf("a session may keep at most %d prepared statements, of %d MiB in all: close some", maxPrepared, sql.MaxLength>>20)
+
+// Keep counts a statement that the client will name later against its session's limits, until Close.
+func (p *Prepared) Keep() error {
+	s := p.session
+	if s.preparedCount == maxPrepared || s.preparedBytes+len(p.text) > sql.MaxLength {
+		return ErrTooManyPrepared
+	}
+	s.preparedCount, s.preparedBytes = s.preparedCount+1, s.preparedBytes+len(p.text)
+	return nil
+}
+
+// Close undoes Keep.
+func (p *Prepared) Close() {
+	p.session.preparedCount--
+	p.session.preparedBytes -= len(p.text)
 }
 
 func isAboutName(err error) bool {

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"context"
+
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/exec"
 	"github.com/doric-db/doric/internal/query/plan"
@@ -40,6 +42,18 @@ func (x *statement) query(q *sql.Query) error {
 func (x *statement) send(bound *plan.Query) error {
 	if err := x.begin(headerOf(bound)); err != nil {
 		return err
+	}
+	if sink, can := x.sink.(Interruptible); can {
+		told := make(chan struct{})
+		stop := context.AfterFunc(x.ctx, func() {
+			defer close(told)
+			sink.Interrupt(context.Cause(x.ctx))
+		})
+		defer func() {
+			if !stop() {
+				<-told // Or it could reach the sink's next statement.
+			}
+		}()
 	}
 	return exec.Run(x.ctx, bound.Root, x.Exec, x.write)
 }

@@ -11,6 +11,12 @@ type Sink interface {
 	Write(rows *column.Batch) error
 }
 
+// Interruptible is a Sink whose Write may wait for a client.
+type Interruptible interface {
+	// Interrupt says, from another goroutine, that the statement is cancelled. Write must then return soon.
+	Interrupt(cause error)
+}
+
 // Header describes the columns of a result. It is never changed, and results
 // may share one, so a front can remember its work by the pointer.
 type Header struct {

@@ -40,6 +40,9 @@ type Session struct {
 
 	values        *variables.Values
 	userVariables map[string]*expr.Expr
+	userBytes     int
+	// preparedCount and preparedBytes measure the statements that are kept.
+	preparedCount, preparedBytes int
 	// began is set between BEGIN and its end, and writes counts the statements that a ROLLBACK would be asked to undo.
 	began       bool
 	writes      int
@@ -74,7 +77,7 @@ func (s *Session) Close() {
 
 // Reset gives the session the variables of a new one, and keeps its database.
 func (s *Session) Reset() {
-	s.values, s.userVariables, s.began, s.writes = s.service.global.Load(), nil, false, 0
+	s.values, s.userVariables, s.userBytes, s.began, s.writes = s.service.global.Load(), nil, 0, false, 0
 }
 
 // Settings returns what the session's variables mean.

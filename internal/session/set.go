@@ -17,6 +17,7 @@ import (
 const (
 	globalRecordKind = "variable"
 	maxUserVariables = 4096
+	maxUserBytes     = 64 << 20
 )
 
 func (s *Service) loadGlobals() error {
@@ -77,14 +78,7 @@ func (x *statement) setOne(item sql.SetItem) error {
 		if err != nil {
 			return err
 		}
-		if session.userVariables == nil {
-			session.userVariables = map[string]*expr.Expr{}
-		}
-		if session.userVariables[v.Name] == nil && len(session.userVariables) >= maxUserVariables {
-			return fmt.Errorf("a session may have at most %d user variables", maxUserVariables)
-		}
-		session.userVariables[v.Name] = expr.Constant(value.Clone())
-		return nil
+		return session.setUserVariable(v.Name, value.Clone())
 	}
 	text, err := x.textFor(item)
 	if err != nil {
@@ -103,6 +97,21 @@ func (x *statement) setOne(item sql.SetItem) error {
 		}
 	}
 	x.values, x.env.Zone = values, values.Zone // As in Doris, SET GLOBAL sets the session's too.
+	return nil
+}
+
+func (s *Session) setUserVariable(name string, value *column.Vector) error {
+	count, size := len(s.userVariables)+1, s.userBytes+value.Size()
+	if old := s.userVariables[name]; old != nil {
+		count, size = count-1, size-old.Value.Size()
+	}
+	if count > maxUserVariables || size > maxUserBytes {
+		return fmt.Errorf("a session may have at most %d user variables, of %d MiB in all", maxUserVariables, maxUserBytes>>20)
+	}
+	if s.userVariables == nil {
+		s.userVariables = map[string]*expr.Expr{}
+	}
+	s.userVariables[name], s.userBytes = expr.Constant(value), size
 	return nil
 }
 

@@ -18,9 +18,6 @@ import (
 	"github.com/doric-db/doric/internal/query/sql"
 )
 
-// maxStatements is how many one session may keep prepared.
-const maxStatements = 1024
-
 var errNoStatement = status.Error(codes.NotFound, "the prepared statement is unknown: it was closed, or belongs to another token")
 
 // actions take the body of a request, and return that of the reply, if there is one.
@@ -63,10 +60,13 @@ func (*Server) prepare(ctx context.Context, body []byte) (reply []byte, _ error)
 	if err != nil {
 		return nil, err
 	}
+	if _, is := request.(*pb.ActionCreatePreparedStatementRequest); !is {
+		return nil, unsupported(request)
+	}
 	c := clientOf(ctx)
 	err = c.withStatement(ctx, request, func(st *statement) (err error) {
-		if len(c.statements) >= maxStatements {
-			return status.Errorf(codes.ResourceExhausted, "the session has %d prepared statements: close some", maxStatements)
+		if err := st.Keep(); err != nil {
+			return err
 		}
 		handle := rand.Text()
 		c.statements[handle] = st
@@ -96,7 +96,10 @@ func (*Server) closeStatement(ctx context.Context, body []byte) ([]byte, error) 
 	}
 	c := clientOf(ctx)
 	return nil, c.inTurn(ctx, func() error {
-		delete(c.statements, string(request.PreparedStatementHandle))
+		if st := c.statements[string(request.PreparedStatementHandle)]; st != nil {
+			st.Close()
+			delete(c.statements, string(request.PreparedStatementHandle))
+		}
 		return nil
 	})
 }

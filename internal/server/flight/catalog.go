@@ -83,8 +83,9 @@ func (s *Server) sendCatalog(ctx context.Context, c *client, command proto.Messa
 }
 
 func (s *Server) catalogRows(ctx context.Context, in *session.Session, command proto.Message) ([]row, error) {
-	if m, is := command.(interface{ GetCatalog() string }); is && cmp.Or(m.GetCatalog(), catalogName) != catalogName {
-		return nil, nil
+	fields := command.ProtoReflect()
+	if f := fields.Descriptor().Fields().ByName("catalog"); f != nil && fields.Has(f) && fields.Get(f).String() != catalogName {
+		return nil, nil // An empty name asks for what has no catalog.
 	}
 	switch m := command.(type) {
 	case *pb.CommandGetCatalogs:

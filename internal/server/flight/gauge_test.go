@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/doric-db/doric/column/budget"
 	"github.com/doric-db/doric/internal/node/nodetest"
 	"github.com/doric-db/doric/internal/server/flight"
 )
@@ -125,4 +126,28 @@ func TestWhatIsAbandonedExpires(t *testing.T) {
 	refused(t, codes.NotFound, "expire")(c.read(unread.Endpoint...))
 	same(t, n.Engine.Sweep(), nil)
 	n.AwaitMetric("unused_rowsets_count", 0)
+}
+
+func TestKillReachesAQueryWhoseReaderHasStalled(t *testing.T) {
+	n := start(t, "max_memory_sink_batch_count=2")
+	c := root(t, n.FlightAddr())
+	must(c.DoGet(c.ctx, must(c.Execute(c.ctx, longQuery(false))).Endpoint[0].Ticket))
+	n.AwaitMetric("flight_queued_batches", 4)
+	n.Exec("KILL QUERY " + n.Query("SELECT id FROM information_schema.processlist WHERE info LIKE 'SELECT repeat%'"))
+	awaitIdle(n)
+	n.AwaitMetric("active_scan_context_count", 0)
+}
+
+func TestSlowReadersLeaveMemoryForOthers(t *testing.T) {
+	n, memory := start(t), budget.New("queries", 1<<20)
+	_, address := serve(t, n, flight.Options{Memory: memory, QueueBatches: func() int { return 1000 }})
+	c := root(t, address)
+	r := must(c.DoGet(c.ctx, must(c.Execute(c.ctx, longQuery(false))).Endpoint[0].Ticket))
+	rows := int64(0)
+	for ; r.Next(); time.Sleep(5 * time.Millisecond) {
+		if rows += r.RecordBatch().NumRows(); memory.Used() > memory.Limit() {
+			t.Fatalf("the queue holds %d bytes", memory.Used())
+		}
+	}
+	same(t, rows, 120_000)
 }

@@ -207,11 +207,11 @@ func ingestionOf(m *pb.CommandStatementIngest) (in session.Ingestion, err error)
 	in.Table = sql.TableName{Database: m.GetSchema(), Name: m.Table}
 	in.CreateIfMissing = m.TableDefinitionOptions.GetIfNotExist() == pb.CommandStatementIngest_TableDefinitionOptions_TABLE_NOT_EXIST_OPTION_CREATE
 	switch m.TableDefinitionOptions.GetIfExists() {
-	case pb.CommandStatementIngest_TableDefinitionOptions_TABLE_EXISTS_OPTION_FAIL:
-		in.IfExists = session.FailIfExists
 	case pb.CommandStatementIngest_TableDefinitionOptions_TABLE_EXISTS_OPTION_REPLACE:
 		in.IfExists = session.ReplaceIfExists
-	default:
+	case pb.CommandStatementIngest_TableDefinitionOptions_TABLE_EXISTS_OPTION_APPEND:
+	default: // Also if it is unspecified, as the protocol asks.
+		in.IfExists = session.FailIfExists
 	}
 	for name, value := range m.Options {
 		switch spec := &in.Spec; name {

@@ -1,10 +1,12 @@
 package flight_test
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,14 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 
+	pb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
+	"github.com/doric-db/doric/internal/node/nodetest"
 	"github.com/doric-db/doric/internal/server/flight"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
 )
 
 func TestStatements(t *testing.T) {
@@ -86,6 +95,7 @@ func TestCatalog(t *testing.T) {
 	same(t, c.text(c.GetTableTypes(c.ctx)), "SYSTEM TABLE|TABLE")
 	same(t, c.text(c.GetDBSchemas(c.ctx, &flightsql.GetDBSchemasOpts{DbSchemaFilterPattern: new("t_s%")})), "internal test")
 	same(t, c.text(c.GetDBSchemas(c.ctx, &flightsql.GetDBSchemasOpts{Catalog: new("other")})), "")
+	same(t, c.text(c.GetDBSchemas(c.ctx, &flightsql.GetDBSchemasOpts{Catalog: new("")})), "")
 	same(t, c.text(c.GetTables(c.ctx, &flightsql.GetTablesOpts{TableTypes: []string{"TABLE"}})), "internal test t TABLE")
 	same(t, c.text(c.GetPrimaryKeys(c.ctx, flightsql.TableRef{Table: "t"})), "internal test t k 1 PRIMARY")
 	same(t, c.text(c.GetImportedKeys(c.ctx, flightsql.TableRef{Table: "t"})), "")
@@ -121,6 +131,7 @@ func TestIngest(t *testing.T) {
 	refused(t, codes.InvalidArgument, "row 2")(c.ingest("t", appending, bad, nil))
 	refused(t, codes.Unimplemented, "colour")(c.ingest("t", appending, good, map[string]string{"colour": "red"}))
 	refused(t, codes.AlreadyExists, "")(c.ingest("t", flightsql.TableDefinitionOptionsTableExistsOptionFail, good, nil))
+	refused(t, codes.AlreadyExists, "")(c.ingest("t", flightsql.TableDefinitionOptionsTableExistsOptionUnspecified, good, nil))
 	n.Expect("SELECT * FROM t WHERE k >= 100 ORDER BY k", "100\ta\n101\tNULL")
 	same(t, must(c.ingest("t", appending, bad, map[string]string{"max_filter_ratio": "0.5"})), 1)
 
@@ -163,6 +174,83 @@ func TestLoginAndRoles(t *testing.T) {
 
 	must(admin.CloseSession(admin.ctx, &arrowflight.CloseSessionRequest{}))
 	refused(t, codes.Unauthenticated, "lapsed")(admin.Execute(admin.ctx, "SELECT 1"))
+}
+
+// call sends one message to a method by its name, and returns how the call ends.
+func call(ctx context.Context, conn *grpc.ClientConn, method string, request proto.Message) error {
+	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/"+pb.FlightService_ServiceDesc.ServiceName+"/"+method)
+	if err == nil {
+		_, _ = stream.SendMsg(request), stream.CloseSend() // Receiving says why they failed.
+	}
+	for err == nil {
+		err = stream.RecvMsg(&pb.Empty{})
+	}
+	return err
+}
+
+func connect(t testing.TB, address string) *grpc.ClientConn {
+	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())))
+	t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+func loggedIn(ctx context.Context, pair string) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
+}
+
+func TestEveryCallNeedsALogin(t *testing.T) {
+	n := start(t)
+	n.Exec("CREATE USER writer IDENTIFIED BY 'pw' DEFAULT ROLE 'read_write'")
+	conn := connect(t, n.FlightAddr())
+	var methods []string
+	for _, m := range pb.FlightService_ServiceDesc.Methods {
+		methods = append(methods, m.MethodName)
+	}
+	for _, s := range pb.FlightService_ServiceDesc.Streams {
+		methods = append(methods, s.StreamName)
+	}
+	for _, method := range methods {
+		refused(t, codes.Unauthenticated, "")(nil, call(t.Context(), conn, method, &pb.Empty{}))
+		refused(t, codes.Unauthenticated, "")(nil, call(loggedIn(t.Context(), "writer:wrong"), conn, method, &pb.Empty{}))
+	}
+	table := &pb.FlightData{FlightDescriptor: &pb.FlightDescriptor{Type: pb.FlightDescriptor_PATH, Path: []string{"test", "t"}}}
+	refused(t, codes.PermissionDenied, "admin")(nil, call(loggedIn(t.Context(), "writer:pw"), conn, "DoExchange", table))
+}
+
+func TestALongErrorFitsAHeader(t *testing.T) {
+	c := root(t, start(t).FlightAddr())
+	_, err := c.ingest("t", appending, `[{"k": 1}]`, map[string]string{strings.Repeat("長", 5000): ""})
+	if text := status.Convert(err).Message(); !strings.Contains(text, "長") || len(url.PathEscape(text)) > 7<<10 {
+		t.Errorf("got %d bytes: %.100s", len(text), text)
+	}
+}
+
+// FuzzMessages sends any bytes where a call takes a Flight SQL message. No call may panic.
+func FuzzMessages(f *testing.F) {
+	for _, m := range []proto.Message{
+		&pb.TicketStatementQuery{StatementHandle: []byte("id/0")}, &pb.CommandGetTables{IncludeSchema: true, TableNameFilterPattern: new("t%")},
+		&pb.CommandGetSqlInfo{Info: []uint32{1}}, &pb.CommandGetPrimaryKeys{Table: "t"}, &pb.CommandGetXdbcTypeInfo{DataType: new(int32(4))},
+		&pb.CommandStatementIngest{Table: "t"}, &pb.CommandPreparedStatementQuery{}, &pb.ActionClosePreparedStatementRequest{},
+	} {
+		f.Add(must(proto.Marshal(must(anypb.New(m)))))
+	}
+	n := nodetest.Start(f)
+	n.Exec("CREATE USER viewer IDENTIFIED BY 'pw' DEFAULT ROLE 'read_only'")
+	conn := connect(f, n.FlightAddr())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		command := &pb.FlightDescriptor{Type: pb.FlightDescriptor_CMD, Cmd: data}
+		try := func(method string, request proto.Message) {
+			if err := call(loggedIn(t.Context(), "viewer:pw"), conn, method, request); strings.Contains(err.Error(), "internal error") {
+				t.Errorf("%s: %v", method, err)
+			}
+		}
+		try("DoGet", &pb.Ticket{Ticket: data})
+		try("GetSchema", command)
+		try("DoPut", &pb.FlightData{FlightDescriptor: command})
+		for _, action := range []string{flightsql.ClosePreparedStatementActionType, arrowflight.CancelFlightInfoActionType} {
+			try("DoAction", &pb.Action{Type: action, Body: data})
+		}
+	})
 }
 
 func TestTLS(t *testing.T) {

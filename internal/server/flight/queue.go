@@ -3,6 +3,7 @@ package flight
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	arrowgo "github.com/apache/arrow-go/v18/arrow"
@@ -32,6 +33,9 @@ type queue struct {
 	cancel context.CancelCauseFunc
 	frames chan frame
 	sent   chan struct{} // Closed once the sender has ended.
+	// unsent counts the frames that are charged to the budget, and lighter is signalled when it falls.
+	unsent  atomic.Int64
+	lighter chan struct{}
 
 	encoder  *arrow.Encoder
 	gathered *column.Batch
@@ -40,7 +44,7 @@ type queue struct {
 // sendQueued calls fill with a queue to a stream. It does not wait for a client that has stalled
 // if fill fails: ending the call is what frees the sender.
 func (s *Server) sendQueued(ctx context.Context, stream grpc.ServerStream, fill func(context.Context, *queue) error) error {
-	q := &queue{server: s, frames: make(chan frame, s.options.QueueBatches()), sent: make(chan struct{})}
+	q := &queue{server: s, frames: make(chan frame, s.options.QueueBatches()), sent: make(chan struct{}), lighter: make(chan struct{}, 1)}
 	q.ctx, q.cancel = context.WithCancelCause(ctx)
 	defer q.cancel(nil)
 	s.queues.Add(1)
@@ -85,12 +89,27 @@ func (q *queue) send(stream grpc.ServerStream) {
 func (q *queue) forget(size int64) {
 	q.server.options.Memory.Release(size)
 	q.server.queued.Add(-1)
+	q.unsent.Add(-1)
+	select {
+	case q.lighter <- struct{}{}:
+	default:
+	}
 }
 
+// push lets a queue hold only one frame once half the queries' memory is taken, so that slow readers starve nobody.
 func (q *queue) push(p *ipc.Payload) error {
+	budget := q.server.options.Memory
+	for q.unsent.Load() > 0 && budget.Used() > budget.Limit()/2 {
+		select {
+		case <-q.lighter:
+		case <-q.ctx.Done():
+			return context.Cause(q.ctx)
+		}
+	}
 	f := newFrame(p)
 	size := int64(len(*f.data))
-	q.server.options.Memory.Force(size)
+	budget.Force(size)
+	q.unsent.Add(1)
 	q.server.queued.Add(1)
 	select {
 	case q.frames <- f:
@@ -136,6 +155,9 @@ func (q *queue) Begin(header *session.Header) error {
 	q.encoder, q.gathered = arrow.NewEncoder(header.Fields), nil
 	return q.pushSchema(q.encoder.Schema())
 }
+
+// Interrupt implements session.Interruptible.
+func (q *queue) Interrupt(cause error) { q.cancel(cause) }
 
 // Write implements session.Sink.
 func (q *queue) Write(b *column.Batch) error {

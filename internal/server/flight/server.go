@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,7 +50,10 @@ type Options struct {
 // Limits on what clients send.
 const (
 	maxMessageBytes = 1 << 30
+	maxHeaderBytes  = 64 << 10
 	maxStreams      = 256 // On one connection.
+	// greetingTime is for TLS and the start of HTTP/2.
+	greetingTime = 10 * time.Second
 )
 
 // Server is the Flight front of a node.
@@ -102,10 +106,12 @@ func New(sessions *session.Service, users *auth.Users, options Options) *Server 
 		}),
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.MaxHeaderListSize(maxHeaderBytes),
+		grpc.ConnectionTimeout(greetingTime),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.WriteBufferSize(512 << 10), // Fewer system calls for large results.
 		grpc.ReadBufferSize(256 << 10),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, MaxConnectionIdle: tokenIdle}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.WaitForHandlers(true),
 	}
@@ -173,6 +179,7 @@ var errorCodes = []struct {
 	{engine.ErrTableExists, codes.AlreadyExists},
 	{engine.ErrDiskFull, codes.ResourceExhausted},
 	{budget.ErrExceeded, codes.ResourceExhausted},
+	{session.ErrTooManyPrepared, codes.ResourceExhausted},
 	{sql.ErrUnsupported, codes.Unimplemented},
 	{session.ErrKilled, codes.Canceled},
 	{context.Canceled, codes.Canceled},
@@ -197,5 +204,7 @@ func toStatus(err error) error {
 			break
 		}
 	}
-	return status.Errorf(code, "%.1500s", err) // A status travels in a header, which clients limit to 8 KiB.
+	const longest = 2000 // A status travels in a header, which clients limit to 8 KiB, and a byte may take three there.
+	text := err.Error()
+	return status.Error(code, strings.ToValidUTF8(text[:min(len(text), longest)], ""))
 }

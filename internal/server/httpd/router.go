@@ -19,17 +19,23 @@ import (
 	"github.com/doric-db/doric/internal/auth"
 )
 
-// requestTime bounds the reading of a request and, apart, the writing of a reply.
-const requestTime = time.Minute
+// maxHeaderBytes has room for the columns and jsonpaths of a load into the widest table.
+const maxHeaderBytes = 1 << 20
 
 // Router is the HTTP front's handler.
 type Router struct {
-	users *auth.Users
-	mux   http.ServeMux
+	users    *auth.Users
+	mux      http.ServeMux
+	patterns []string
+	// patience bounds the reading of a request's header, that of its body, and each write of a reply.
+	patience time.Duration
 }
 
 // NewRouter returns a router with no routes.
-func NewRouter(users *auth.Users) *Router { return &Router{users: users} }
+func NewRouter(users *auth.Users) *Router { return &Router{users: users, patience: time.Minute} }
+
+// Patterns returns those of every route.
+func (rt *Router) Patterns() []string { return rt.patterns }
 
 // Route is a handler and the conditions for reaching it.
 type Route struct {
@@ -39,7 +45,7 @@ type Route struct {
 	// Public, when it returns true, lifts the need to log in.
 	Public func() bool
 	// Refuse marks a route of the Stream Load protocol, and writes its kind of refusal. Such
-	// a route sets its own deadlines, and needs credentials even while root has no password.
+	// a route needs credentials even while root has no password.
 	Refuse func(w http.ResponseWriter, r *http.Request, status int, err error)
 }
 
@@ -48,13 +54,11 @@ func (rt *Router) Add(pattern string, route Route) {
 	if route.Role == 0 {
 		panic("httpd: no role for " + pattern)
 	}
+	rt.patterns = append(rt.patterns, pattern)
 	rt.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		refuse := route.Refuse
 		if refuse == nil {
-			refuse, w = Refuse, timedWriter{w}
-			if r.ContentLength != 0 {
-				_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(requestTime))
-			}
+			refuse = Refuse
 		}
 		if route.Public != nil && route.Public() {
 			route.Handler(w, r)
@@ -96,6 +100,11 @@ func (rt *Router) login(r *http.Request, optional bool) (*auth.User, error) {
 }
 
 func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Even a refusal waits for the body, which net/http reads before it answers. A handler may set a later deadline.
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(rt.patience))
+	}
+	w = timedWriter{w, rt.patience}
 	if err := rt.checkSource(r); err != nil {
 		Refuse(w, r, http.StatusForbidden, err)
 		return
@@ -126,12 +135,24 @@ func isLoopback(hostPort string) bool {
 }
 
 // timedWriter frees the handler of a client that has stopped reading.
-type timedWriter struct{ http.ResponseWriter }
+type timedWriter struct {
+	http.ResponseWriter
+	patience time.Duration
+}
 
 func (w timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
+func (w timedWriter) extend() {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(w.patience))
+}
+
+func (w timedWriter) WriteHeader(status int) {
+	w.extend()
+	w.ResponseWriter.WriteHeader(status)
+}
+
 func (w timedWriter) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(requestTime))
+	w.extend()
 	return w.ResponseWriter.Write(p)
 }
 
@@ -139,7 +160,8 @@ func (w timedWriter) Write(p []byte) (int, error) {
 func NewServer(ctx context.Context, rt *Router) *http.Server {
 	return &http.Server{
 		Handler:           rt,
-		ReadHeaderTimeout: requestTime,
+		ReadHeaderTimeout: rt.patience,
+		MaxHeaderBytes:    maxHeaderBytes,
 		IdleTimeout:       5 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}

@@ -31,16 +31,16 @@ func (c *connection) obey(command byte, body []byte) {
 	case mysql.ComStmtReset:
 		c.acknowledge(c.resetPrepared(uint32(d.number(4))))
 	case mysql.ComStmtClose:
-		id := uint32(d.number(4))
-		_ = c.resetPrepared(id) // The protocol has no reply to give an error in.
-		delete(c.prepared, id)
+		c.closePrepared(uint32(d.number(4)))
 	case mysql.ComPing:
 		c.acknowledge(nil)
 	case mysql.ComInitDB:
 		c.acknowledge(c.session.Use(string(body)))
 	case mysql.ComResetConnection:
 		c.session.Reset()
-		c.prepared, c.longData = map[uint32]*prepared{}, 0
+		for id := range c.prepared {
+			c.closePrepared(id)
+		}
 		c.acknowledge(nil)
 	case mysql.ComFieldList:
 		c.listFields(string(d.terminated()))
@@ -70,7 +70,7 @@ func (c *connection) query(text string) {
 		result, err := c.session.Execute(c.ctx, statement, c.results.reset(false))
 		more = err == nil && text != ""
 		if c.results.finish(result, err, more); more && len(c.out) > flushSize {
-			more = c.flush() == nil
+			more = c.results.flushMidway() == nil
 		}
 	}
 }

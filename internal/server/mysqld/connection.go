@@ -82,9 +82,11 @@ func (c *connection) becomeBusy() {
 }
 
 func (c *connection) becomeIdle() {
+	settings := c.session.Settings()
+	c.readLimit, c.writeLimit = settings.ReadTimeout, settings.WriteTimeout
 	c.mu.Lock()
 	watched := c.watched
-	c.busy, c.watched, c.idleSince, c.idleLimit = false, nil, time.Time{}, c.session.Settings().IdleTimeout
+	c.busy, c.watched, c.idleSince, c.idleLimit = false, nil, time.Time{}, settings.IdleTimeout
 	c.mu.Unlock()
 	if watched != nil {
 		_ = c.socket.SetReadDeadline(longAgo)

@@ -18,6 +18,7 @@ import (
 const (
 	erIncompleteRollback      = 1196
 	erUnknownStatement        = 1243
+	erTooManyPrepared         = 1461
 	erQueryTimeout            = 3024
 	erSecureTransportRequired = 3159
 )
@@ -45,6 +46,7 @@ var errorCodes = []struct {
 	{session.ErrTimeout, erQueryTimeout, mysql.SSUnknownSQLState},
 	{session.ErrNoConnection, mysql.ERNoSuchThread, mysql.SSUnknownSQLState},
 	{session.ErrCannotUndo, erIncompleteRollback, mysql.SSUnknownSQLState},
+	{session.ErrTooManyPrepared, erTooManyPrepared, "42000"},
 	{errTooLarge, mysql.ERNetPacketTooLarge, "08S01"},
 	{errNoStatement, erUnknownStatement, mysql.SSUnknownSQLState},
 }

@@ -2,8 +2,10 @@ package mysqld
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"time"
@@ -39,8 +41,17 @@ type socket struct {
 }
 
 func (s *socket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	if s.allowance -= n; s.allowance < 0 && !s.trusted {
+	if s.trusted {
+		return s.Conn.Read(p)
+	}
+	// Vitess reads the first header by itself, and would allocate whatever size that announces.
+	read := s.Conn.Read
+	isHeader := s.allowance == maxLoginBytes && len(p) == headerSize
+	if isHeader {
+		read = func(p []byte) (int, error) { return io.ReadFull(s.Conn, p) }
+	}
+	n, err := read(p)
+	if s.allowance -= n; s.allowance < 0 || isHeader && err == nil && binary.LittleEndian.Uint32(p)&maxPacketSize > maxLoginBytes {
 		return 0, errors.New("the login is too long")
 	}
 	return n, err

@@ -5,9 +5,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"net"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/dolthub/vitess/go/mysql"
 
@@ -35,6 +36,32 @@ type wire struct {
 	reader   *bufio.Reader
 	in, out  []byte
 	sequence byte
+	// readLimit and writeLimit are how long a client may pause within a message, or 0 for ever.
+	readLimit, writeLimit time.Duration
+	timed                 bool // A read deadline is set.
+	// hurried replaces writeLimit by hurriedLimit. Any goroutine may set it.
+	hurried atomic.Bool
+}
+
+// hurriedLimit is how long a client has to take what stands between it and the news that its statement was cancelled.
+const hurriedLimit = time.Second
+
+func deadlineAfter(limit time.Duration) time.Time {
+	if limit == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(limit)
+}
+
+// take returns the next n bytes, which must fit the reader's buffer.
+func (w *wire) take(n int) ([]byte, error) {
+	if w.reader.Buffered() < n {
+		w.timed = true
+		_ = w.conn.SetReadDeadline(deadlineAfter(w.readLimit))
+	}
+	data, err := w.reader.Peek(n)
+	_, _ = w.reader.Discard(len(data))
+	return data, err
 }
 
 // read returns the next message, which lasts until the next call.
@@ -42,23 +69,30 @@ func (w *wire) read() ([]byte, error) {
 	if w.in = w.in[:0]; cap(w.in) > 4*flushSize {
 		w.in = nil // An idle connection should not keep its largest command.
 	}
+	if _, err := w.reader.Peek(1); err != nil {
+		return nil, err
+	}
 	total := 0
 	for size := maxPacketSize; size == maxPacketSize; {
-		header, err := w.reader.Peek(headerSize)
+		header, err := w.take(headerSize)
 		if err != nil {
 			return nil, err
 		}
 		size, w.sequence = int(binary.LittleEndian.Uint32(header)&maxPacketSize), header[3]+1
-		_, _ = w.reader.Discard(headerSize)
-		if total += size; total > sql.MaxLength {
-			_, err = w.reader.Discard(size) // The client listens only once it has sent it all.
-		} else {
-			w.in = slices.Grow(w.in, size)[:total]
-			_, err = io.ReadFull(w.reader, w.in[total-size:])
+		// Memory follows the bytes that come, not those that are announced.
+		for end := total + size; total < end; {
+			data, err := w.take(min(end-total, w.reader.Size()))
+			if err != nil {
+				return nil, err
+			}
+			if total += len(data); end <= sql.MaxLength { // Past it, the client still listens only once it has sent it all.
+				w.in = append(w.in, data...)
+			}
 		}
-		if err != nil {
-			return nil, err
-		}
+	}
+	if w.timed {
+		w.timed = false
+		_ = w.conn.SetReadDeadline(time.Time{})
 	}
 	if total > sql.MaxLength {
 		return nil, errTooLarge
@@ -87,11 +121,20 @@ func (w *wire) flush() error {
 	if len(w.out) == 0 {
 		return nil
 	}
+	if _ = w.conn.SetWriteDeadline(deadlineAfter(w.writeLimit)); w.hurried.Load() { // Tested second, so that hurry is never undone.
+		w.hurry()
+	}
 	_, err := w.conn.Write(w.out)
 	if w.out = w.out[:0]; cap(w.out) > 4*flushSize {
 		w.out = nil
 	}
 	return err
+}
+
+// hurry shortens the wait of the write under way, and of later ones.
+func (w *wire) hurry() {
+	w.hurried.Store(true)
+	_ = w.conn.SetWriteDeadline(deadlineAfter(hurriedLimit))
 }
 
 // nullMark stands for NULL in a text row, and is the first number that a length's one byte cannot be.

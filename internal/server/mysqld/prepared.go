@@ -14,9 +14,6 @@ import (
 	"github.com/doric-db/doric/internal/session"
 )
 
-// maxPrepared is MySQL's default limit, here on one connection.
-const maxPrepared = 16382
-
 var errNoStatement = errors.New("unknown prepared statement")
 
 // prepared is a statement and what the client has said of its parameters.
@@ -29,11 +26,10 @@ type prepared struct {
 }
 
 func (c *connection) prepare(text string) {
-	if len(c.prepared) >= maxPrepared {
-		c.writeError(fmt.Errorf("a connection may hold at most %d prepared statements", maxPrepared))
-		return
-	}
 	p, err := c.session.Prepare(c.ctx, text)
+	if err == nil {
+		err = p.Keep()
+	}
 	if err != nil {
 		c.writeError(err)
 		return
@@ -87,6 +83,13 @@ func (c *connection) resetPrepared(id uint32) error {
 	}
 	p.long, p.fault = nil, nil
 	return nil
+}
+
+func (c *connection) closePrepared(id uint32) {
+	if c.resetPrepared(id) == nil { // The protocol has no reply to give an error in.
+		c.prepared[id].Close()
+		delete(c.prepared, id)
+	}
 }
 
 // execute sends every row even if the client asked for a cursor, as the protocol lets a server do.

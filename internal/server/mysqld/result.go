@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/dolthub/vitess/go/mysql"
 
@@ -67,10 +66,6 @@ func (r *resultWriter) Write(rows *column.Batch) error {
 
 // flushMidway gives up on a client that stops reading, since the statement holds snapshots and memory meanwhile.
 func (r *resultWriter) flushMidway() error {
-	if limit := r.session.Settings().WriteTimeout; limit > 0 {
-		_ = r.socket.SetWriteDeadline(time.Now().Add(limit))
-		defer func() { _ = r.socket.SetWriteDeadline(time.Time{}) }()
-	}
 	r.start = -1
 	err := r.flush()
 	if err != nil {
@@ -79,8 +74,12 @@ func (r *resultWriter) flushMidway() error {
 	return err
 }
 
+// Interrupt implements session.Interruptible.
+func (r *resultWriter) Interrupt(error) { r.hurry() }
+
 // finish ends the reply to a statement. more says that another reply follows.
 func (r *resultWriter) finish(result session.Result, err error, more bool) {
+	r.hurried.Store(false)
 	status := r.status()
 	if more {
 		status |= mysql.ServerMoreResultsExists

@@ -21,7 +21,7 @@ type Settings struct {
 	Zone *time.Location
 	// The time-outs are 0 for none. MaxExecutionTime, if set, replaces QueryTimeout.
 	QueryTimeout, MaxExecutionTime, InsertTimeout time.Duration
-	IdleTimeout, WriteTimeout                     time.Duration
+	IdleTimeout, ReadTimeout, WriteTimeout        time.Duration
 	// SelectLimit is the LIMIT of a query that has none, or negative.
 	SelectLimit          int64
 	Autocommit, ReadOnly bool
