@@ -12,6 +12,7 @@ import (
 // rule would double a heap that is mostly cache, and collect a small one all the time.
 func paceCollector(limit int64) {
 	const headroom, leastHeap = 128 << 20, 4 << 20
+	adviseHugePages(limit)
 	debug.SetMemoryLimit(limit)
 	if os.Getenv("GOGC") != "" {
 		return
