@@ -70,11 +70,22 @@ func (f *wordFold) add(g *Groups, args []*column.Vector) {
 			words[i] |= flip & -uint64(memory.Bit(null))
 		}
 	}
-	f.combine(g.perRow(), words, flip)
+	stripes, places := g.inStripes(len(f.v.Ints))
+	if places == nil {
+		f.combine(f.v.Ints, g.perRow(), words, flip)
+		return
+	}
+	f.combine(stripes, places, words, flip)
+	groups := memory.Get[uint32](len(stripes))
+	for i := range groups {
+		groups[i] = uint32(i >> stripeBits)
+	}
+	f.combine(f.v.Ints, groups, simd.Reinterpret[uint64](stripes), 0)
+	memory.Put(&groups)
 }
 
-func (f *wordFold) combine(ids []uint32, words []uint64, flip uint64) {
-	state, words := simd.Reinterpret[uint64](f.v.Ints), words[:len(ids)]
+func (f *wordFold) combine(into []int64, ids []uint32, words []uint64, flip uint64) {
+	state, words := simd.Reinterpret[uint64](into), words[:len(ids)]
 	switch f.operation {
 	case greatestWord:
 		for i, id := range ids {
@@ -105,7 +116,7 @@ func (f *wordFold) addSummary(group uint32, s *column.Stats) {
 }
 
 func (f *wordFold) merge(ids []uint32, state []*column.Vector) {
-	f.combine(ids, simd.Reinterpret[uint64](state[0].Ints), 0)
+	f.combine(f.v.Ints, ids, simd.Reinterpret[uint64](state[0].Ints), 0)
 }
 
 // FloatOfRank undoes column.FloatRank.

@@ -128,3 +128,8 @@ func (l *Lane) Adds() bool {
 		return f.name != "rows" && f.name != "nulls" && f.name != "sum" || l.StateTypes[f.start].Layout() == column.WideLayout
 	})
 }
+
+// TakesNarrow reports whether one of Args may come in Ints, unscaled, though its type is of WideLayout.
+func (l *Lane) TakesNarrow(arg int) bool {
+	return !slices.ContainsFunc(l.folds, func(f foldSpec) bool { return f.name != "sum" && f.name != "nulls" && slices.Contains(f.args, arg) })
+}

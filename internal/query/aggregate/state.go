@@ -2,41 +2,7 @@ package aggregate
 
 import (
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/internal/query/memory"
 )
-
-// Groups says which group each row of a batch belongs to.
-type Groups struct {
-	// IDs holds the group of each row or, if there are Ends, of each run of rows.
-	IDs []uint32
-	// Ends holds the row after each run.
-	Ends []uint32
-
-	expanded []uint32
-}
-
-// runs calls visit with each run.
-func (g *Groups) runs(visit func(group uint32, lo, hi int)) {
-	lo := 0
-	for i, end := range g.Ends {
-		visit(g.IDs[i], lo, int(end))
-		lo = int(end)
-	}
-}
-
-// perRow returns the group of each row.
-func (g *Groups) perRow() []uint32 {
-	if len(g.Ends) == 0 {
-		return g.IDs
-	}
-	ids := memory.Sized(&g.expanded, int(g.Ends[len(g.Ends)-1]))
-	g.runs(func(group uint32, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			ids[i] = group
-		}
-	})
-	return ids
-}
 
 // A fold keeps some columns of state with a row for each group.
 type fold interface {
@@ -99,6 +65,7 @@ func (s *State) Summarizes(arg int, stats *column.Stats) bool {
 // Add folds in a batch of the lane's Args. If the rows are a single run, an
 // argument may be nil where Summarizes allows its entry of stats instead.
 func (s *State) Add(g *Groups, args []*column.Vector, stats []column.Stats) {
+	g.striped = g.striped[:0]
 	for i, spec := range s.lane.folds {
 		s.args = s.args[:0]
 		for _, arg := range spec.args {

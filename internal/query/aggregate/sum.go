@@ -45,7 +45,7 @@ func (c *rowCount) add(g *Groups, _ []*column.Vector) {
 		g.runs(func(group uint32, lo, hi int) { totals[group] += int64(hi - lo) })
 		return
 	}
-	simd.CountAt(totals, g.IDs)
+	addRows(g, totals, nil)
 }
 
 // nullCount counts the rows in which any argument is NULL. It does nothing while there is none.
@@ -105,7 +105,7 @@ func (s *intSum) free() {
 func (s *intSum) add(g *Groups, args []*column.Vector) {
 	values := args[0].Ints
 	if len(g.Ends) == 0 {
-		s.addEach(g.IDs, values)
+		s.addEach(g, values)
 		return
 	}
 	g.runs(func(group uint32, lo, hi int) {
@@ -114,10 +114,11 @@ func (s *intSum) add(g *Groups, args []*column.Vector) {
 	})
 }
 
-func (s *intSum) addEach(ids []uint32, values []int64) {
+func (s *intSum) addEach(g *Groups, values []int64) {
+	ids := g.IDs
 	least, greatest := simd.MinMaxInts(values)
 	if s.reach += max(-float64(least), float64(greatest)) * float64(len(ids)); s.reach < 1<<62 {
-		simd.AddAt(s.low.ints(), ids, values)
+		addRows(g, s.low.ints(), values)
 		return
 	}
 	totals := s.low.ints()
@@ -150,7 +151,9 @@ func (s *intSum) appendState(dst []*column.Vector) []*column.Vector {
 
 func (s *intSum) merge(ids []uint32, state []*column.Vector) {
 	if state[0] != nil {
-		s.addEach(ids, state[0].Ints)
+		g := Groups{IDs: ids}
+		s.addEach(&g, state[0].Ints)
+		g.Free()
 	}
 	s.wraps.merge(ids, state[1:])
 }
@@ -199,11 +202,9 @@ func (s *wideSum) free() {
 }
 
 func (s *wideSum) add(g *Groups, args []*column.Vector) {
-	lows, excess := memory.Sized(&s.values.Ints, len(args[0].Wides)), int64(0)
-	for i, x := range args[0].Wides {
-		lows[i], excess = int64(x.Lo), excess|(x.Hi^int64(x.Lo)>>63)
-	}
-	if excess == 0 {
+	if len(args[0].Ints) > 0 { // See Lane.TakesNarrow.
+		s.narrow.add(g, args)
+	} else if column.NarrowAll(memory.Sized(&s.values.Ints, len(args[0].Wides)), args[0].Wides) {
 		s.narrow.add(g, []*column.Vector{&s.values})
 	} else {
 		s.addEach(g.perRow(), args[0].Wides)
@@ -243,7 +244,7 @@ type floatSum struct{ single }
 
 func (s *floatSum) add(g *Groups, args []*column.Vector) {
 	if len(g.Ends) == 0 {
-		s.merge(g.IDs, args)
+		addRows(g, s.v.Floats, args[0].Floats)
 		return
 	}
 	g.runs(func(group uint32, lo, hi int) { s.v.Floats[group] += simd.SumFloats(args[0].Floats[lo:hi]) })

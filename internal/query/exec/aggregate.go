@@ -105,26 +105,29 @@ type operand struct {
 	expr      *expr.Expr
 	columns   []int
 	evaluator *expr.Evaluator
+	narrow    bool // All that take it can do without widening it.
 	value     *column.Vector
 	constant  *column.Vector
 }
 
 func newFeeder(w *worker, groupings []grouping) *feeder {
 	var known []*operand
-	operands := func(exprs []*expr.Expr) (list []*operand) {
-		for _, e := range exprs {
-			i := slices.IndexFunc(known, func(o *operand) bool { return o.expr.Equal(e) && !e.Volatile() })
-			if i < 0 {
-				i, known = len(known), append(known, &operand{expr: e, columns: expr.Columns(e), evaluator: expr.NewEvaluator(e)})
+	operands := func(exprs []*expr.Expr, takesNarrow func(i int) bool) (list []*operand) {
+		for i, e := range exprs {
+			at := slices.IndexFunc(known, func(o *operand) bool { return o.expr.Equal(e) && !e.Volatile() })
+			if at < 0 {
+				at, known = len(known), append(known, &operand{expr: e, columns: expr.Columns(e), evaluator: expr.NewEvaluator(e), narrow: true})
 			}
-			list = append(list, known[i])
+			known[at].narrow = known[at].narrow && takesNarrow(i)
+			list = append(list, known[at])
 		}
 		return list
 	}
 	f := new(feeder)
 	for _, g := range groupings {
+		table := workerTable(w, g.exchange, g.lane)
 		f.feeds = append(f.feeds, feed{
-			table: workerTable(w, g.exchange, g.lane), keys: operands(g.keys), args: operands(g.args),
+			table: table, keys: operands(g.keys, func(int) bool { return false }), args: operands(g.args, table.TakesNarrow),
 			vectors: make([]*column.Vector, len(g.keys)+len(g.args)), stats: make([]column.Stats, len(g.args)),
 		})
 	}
@@ -197,10 +200,16 @@ func (f *feed) summarize(s *selection, arg int) (bool, error) {
 }
 
 func (o *operand) eval(s *selection) (_ *column.Vector, err error) {
-	if o.value == nil {
-		if err = s.read(o.columns...); err == nil {
-			o.value, err = o.evaluator.Eval(&s.batch)
-		}
+	if o.value != nil {
+		return o.value, nil
+	}
+	if err = s.read(o.columns...); err != nil {
+		return nil, err
+	}
+	if o.narrow {
+		o.value, err = o.evaluator.EvalNarrow(&s.batch)
+	} else {
+		o.value, err = o.evaluator.Eval(&s.batch)
 	}
 	return o.value, err
 }

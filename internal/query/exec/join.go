@@ -61,20 +61,16 @@ func (q *query) join(n *plan.Join, d demand, out sink) error {
 	if err != nil {
 		return err
 	}
-	err = q.parallel(n, 1, func(*worker) func(int) error {
-		return func(int) (err error) {
-			if j.table, err = builder.Table(); err == nil {
-				left.filters = append(left.filters, j.filters()...)
-			}
-			return err
-		}
-	})
-	if j.table != nil {
-		defer j.table.Free()
-	}
+	j.table, err = builder.Table()
+	defer j.table.Free()
 	if err != nil || j.table.Rows == 0 && j.dropsUnmatched() || j.table.HasNullKey && j.Kind == plan.NotInJoin {
 		return err
 	}
+	filters, err := q.indexTable(j)
+	if err != nil {
+		return err
+	}
+	left.filters = append(left.filters, filters...)
 	if j.rightOnly() || j.kindIs(plan.RightJoin, plan.FullJoin) {
 		j.matched = make([]uint64, (j.table.Rows+63)/64)
 	}
@@ -101,23 +97,43 @@ func (q *query) collect(j *joinRun, d demand, account *memory.Account) (*join.Bu
 	return builder, q.run(j.Right, d.reading(len(types), j.RightKeys...), into)
 }
 
-// filters returns what the table proves about the left rows that matter.
-func (j *joinRun) filters() (filters []runtimeFilter) {
-	if !j.dropsUnmatched() {
-		return nil
-	}
-	add := func(position int, label string, p *column.Predicate, sieve func(*column.Vector, column.Mask)) {
-		filters = append(filters, runtimeFilter{position, label, new(atomic.Pointer[column.Predicate]), sieve})
-		filters[len(filters)-1].predicate.Store(p)
-	}
+// indexTable indexes the table and, on other cores meanwhile, finds what it proves about the left rows that matter.
+func (q *query) indexTable(j *joinRun) ([]runtimeFilter, error) {
+	const rowsWorthHelp = 4 * column.BlockRows
+	var keys []int
 	for i, key := range j.LeftKeys {
-		if plain := key.Uncast(); plain.Form == expr.ColumnForm {
-			p, sieve := j.table.Filter(i)
-			add(plain.Column, "join keys", p, sieve)
+		if j.dropsUnmatched() && key.Uncast().Form == expr.ColumnForm {
+			keys = append(keys, i)
 		}
 	}
-	if j.table.Rows != 1 {
-		return filters
+	filters := make([]runtimeFilter, len(keys))
+	err := q.parallel(j.Join, 1+len(keys), func(w *worker) func(int) error {
+		return func(task int) error {
+			if j.table.Rows >= rowsWorthHelp {
+				w.callHelpers()
+			}
+			if task == 0 {
+				j.table.Index()
+				return nil
+			}
+			p, sieve := j.table.Filter(keys[task-1])
+			filters[task-1] = knownFilter(j.LeftKeys[keys[task-1]].Uncast().Column, "join keys", p, sieve)
+			return nil
+		}
+	})
+	return append(filters, j.residualFilters()...), err
+}
+
+func knownFilter(position int, label string, p *column.Predicate, sieve func(*column.Vector, column.Mask)) runtimeFilter {
+	f := runtimeFilter{position, label, new(atomic.Pointer[column.Predicate]), sieve}
+	f.predicate.Store(p)
+	return f
+}
+
+// residualFilters returns what the residual says of the left rows that matter.
+func (j *joinRun) residualFilters() (filters []runtimeFilter) {
+	if !j.dropsUnmatched() || j.table.Rows != 1 {
+		return nil
 	}
 	// Against a single row, as of a scalar subquery, the right columns are constants.
 	for _, conjunct := range j.Residual {
@@ -128,7 +144,7 @@ func (j *joinRun) filters() (filters []runtimeFilter) {
 			return expr.Constant(memory.Picked(j.table.Columns[c-j.leftWidth], []uint32{0}))
 		})})
 		for _, p := range slices.Concat(exact, hints) {
-			add(p.Column, "join condition", &p.Predicate, nil)
+			filters = append(filters, knownFilter(p.Column, "join condition", &p.Predicate, nil))
 		}
 	}
 	return filters

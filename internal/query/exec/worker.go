@@ -152,13 +152,20 @@ func (w *worker) check() error {
 		return errAbandoned
 	}
 	if !w.helpAt.IsZero() && time.Now().After(w.helpAt) {
-		w.helpAt = time.Time{}
-		w.startHelpers()
+		w.callHelpers()
 	}
 	if w.query.ctx.Err() != nil {
 		return context.Cause(w.query.ctx)
 	}
 	return nil
+}
+
+// callHelpers starts the other workers, unless that has been done.
+func (w *worker) callHelpers() {
+	if !w.helpAt.IsZero() {
+		w.helpAt = time.Time{}
+		w.startHelpers()
+	}
 }
 
 // onMorselEnd adds a hook that runs after each morsel.

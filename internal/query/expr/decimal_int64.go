@@ -6,21 +6,34 @@ import "github.com/doric-db/doric/column"
 // seldom do. So such an expression is first computed whole in int64s, on unscaled
 // values, and widened at the end. After one overflow it is computed as it is typed.
 
-// tryInt64s returns the result, or nil if 128 bits are needed.
+// EvalNarrow is Eval, but may leave the unscaled values of a type of WideLayout in Ints.
+func (ev *Evaluator) EvalNarrow(in *column.Batch) (*column.Vector, error) {
+	if v := ev.tryInt64s(in); v != nil {
+		return v, nil
+	}
+	return ev.Eval(in)
+}
+
+// tryInt64s returns the unscaled result, or nil if 128 bits are needed.
 func (ev *Evaluator) tryInt64s(in *column.Batch) *column.Vector {
+	if !ev.mayFitInt64s {
+		return nil
+	}
 	if ev.inInt64s == nil {
 		ev.inInt64s = NewEvaluator(unscaled(ev.expr, int(ev.expr.Type.Scale)))
 	}
 	v, err := ev.inInt64s.Eval(in)
-	if err != nil {
-		ev.mayFitInt64s = false
+	if ev.mayFitInt64s = err == nil; err != nil {
 		return nil
 	}
-	out := ev.frame.out
-	out.Resize(in.Rows)
-	out.Nulls = append(out.Nulls, v.Nulls...)
-	column.WidenAll(out.Wides, v.Ints)
-	return out
+	return v
+}
+
+func (f *frame) widened(v *column.Vector) *column.Vector {
+	f.out.Resize(v.Len())
+	f.out.Nulls = append(f.out.Nulls, v.Nulls...)
+	column.WidenAll(f.out.Wides, v.Ints)
+	return f.out
 }
 
 // unscaled returns e times ten to the power scale, which is at least e's own, as a BIGINT that overflows if it must.

@@ -121,10 +121,8 @@ func (ev *Evaluator) repeated(n int) *column.Vector {
 
 // compute evaluates a call row by row, not entry by entry.
 func (ev *Evaluator) compute(in *column.Batch) (*column.Vector, error) {
-	if ev.mayFitInt64s {
-		if v := ev.tryInt64s(in); v != nil {
-			return v, nil
-		}
+	if v := ev.tryInt64s(in); v != nil {
+		return ev.frame.widened(v), nil
 	}
 	e, f := ev.expr, &ev.frame
 	f.rows, f.nulls, f.err = in.Rows, f.nulls[:0], nil

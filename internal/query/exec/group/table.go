@@ -81,6 +81,9 @@ func (t *Table) Summarizes(arg int, stats *column.Stats) bool {
 	return !t.copies && t.state.Summarizes(arg, stats)
 }
 
+// TakesNarrow reports whether an argument of WideLayout may come in Ints.
+func (t *Table) TakesNarrow(arg int) bool { return t.exchange.program.Lanes[t.lane].TakesNarrow(arg) }
+
 // Add folds in some rows. If they all have one key, keys may hold just one row,
 // and then args and stats are as aggregate.State.Add takes them for a single run.
 func (t *Table) Add(keys, args []*column.Vector, stats []column.Stats, rows int) error {
@@ -233,6 +236,7 @@ func (t *Table) Close() {
 	t.account.Close()
 	t.state.Free()
 	t.index.Free()
+	t.groups.Free()
 	for i := range t.keys {
 		t.keys[i].free()
 	}

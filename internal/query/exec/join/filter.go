@@ -20,6 +20,7 @@ const (
 
 // Filter returns what a value must match to equal the given key of some row, and
 // a sieve, or nil, that removes from a mask more of the rows that cannot. Many may call that at once.
+// The filters of different keys may be made at the same time, and while the table is indexed.
 func (t *Table) Filter(key int) (*column.Predicate, func(*column.Vector, column.Mask)) {
 	v := t.keys[key]
 	if v.Type.Kind.IsNested() {
@@ -43,18 +44,13 @@ func (t *Table) Filter(key int) (*column.Predicate, func(*column.Vector, column.
 	between := &column.Predicate{Low: column.Bound{Value: stats.Min.Clone(), Set: true}, High: column.Bound{Value: stats.Max.Clone(), Set: true}}
 	span := uint64(stats.Max.Int - stats.Min.Int)
 	if v.Type.Layout() == column.IntLayout && span < uint64(min(freeBits+4*bitsPerKey*t.Rows, math.MaxInt32)) {
-		return between, t.bitmapSieve(v, stats.Min.Int, span+1)
+		return between, bitmapSieve(&t.sieves[key], v, stats.Min.Int, span+1)
 	}
-	return between, t.bloomSieve(v)
+	return between, bloomSieve(&t.sieves[key], v)
 }
 
-func (t *Table) newSieve(words int) []uint64 {
-	t.sieves = append(t.sieves, nil)
-	return memory.Zeroed(&t.sieves[len(t.sieves)-1], words)
-}
-
-func (t *Table) bitmapSieve(keys *column.Vector, low int64, size uint64) func(*column.Vector, column.Mask) {
-	set := t.newSieve(int(size/64) + 1) // Bit size stays clear, for values out of range.
+func bitmapSieve(buffer *[]uint64, keys *column.Vector, low int64, size uint64) func(*column.Vector, column.Mask) {
+	set := memory.Zeroed(buffer, int(size/64)+1) // Bit size stays clear, for values out of range.
 	for i, key := range keys.Ints {
 		if !keys.IsNull(i) {
 			column.Mask(set).Add(int(key - low))
@@ -71,8 +67,8 @@ func (t *Table) bitmapSieve(keys *column.Vector, low int64, size uint64) func(*c
 }
 
 // bloomSieve sets three bits of one word for each key, so that a test touches one cache line.
-func (t *Table) bloomSieve(keys *column.Vector) func(*column.Vector, column.Mask) {
-	words := t.newSieve(1 << bits.Len(uint(keys.Len()*bitsPerKey/64)))
+func bloomSieve(buffer *[]uint64, keys *column.Vector) func(*column.Vector, column.Mask) {
+	words := memory.Zeroed(buffer, 1<<bits.Len(uint(keys.Len()*bitsPerKey/64)))
 	locate := func(digest uint64) (*uint64, uint64) {
 		h := hashtable.Mix(digest)
 		return &words[h>>18&uint64(len(words)-1)], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)

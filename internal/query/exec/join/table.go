@@ -29,14 +29,15 @@ type Table struct {
 	// A key's number is in slots, at its distance from low; or, if there are none, in index.
 	slots []uint32
 	low   int64
+	span  int // How many slots there are to be.
 	index hashtable.Index
 	// Key k has the rows order[starts[k]:starts[k+1]]. If there are no starts, it has only
 	// row firsts[k], or row k if there are none of those either.
 	starts, order, firsts []uint32
-	sieves                [][]uint64
+	sieves                [][]uint64 // For each key.
 }
 
-// Table indexes the rows, and takes them over. The table must be freed, even after an error.
+// Table takes the rows over. The table must be indexed before it is probed, and freed even after an error.
 func (b *Builder) Table() (*Table, error) {
 	rows, account, n := b.rows, b.account, b.rows.Rows
 	t := &Table{Rows: n, Columns: rows.Columns[:len(b.interners)], keys: rows.Columns[len(b.interners):]}
@@ -46,26 +47,27 @@ func (b *Builder) Table() (*Table, error) {
 		}
 		t.HasNullKey = t.HasNullKey || len(v.Nulls) > 0
 	}
-	slots := 0
+	t.sieves = make([][]uint64, len(t.keys))
 	if n > 0 && hashtable.Exact(t.keys) {
 		low, high := simd.MinMaxInts(t.keys[0].Ints)
 		if span := uint64(high - low); span < uint64(min(int64(n*slotsPerRow+freeSlots), math.MaxInt32, account.Budget.Limit()/64)) {
-			t.low, slots = low, int(span)+1
+			t.low, t.span = low, int(span)+1
 		}
 	}
-	size := 4*slots + 16*n
-	if slots == 0 {
+	size := 4*t.span + 16*n
+	if t.span == 0 {
 		size += hashtable.SizeFor(n)
 	}
-	if err := account.Grow(b.size() + size); err != nil {
-		return t, err
-	}
-	numbers := memory.Get[uint32](n)
+	return t, account.Grow(b.size() + size)
+}
+
+// Index makes the table ready to be probed.
+func (t *Table) Index() {
+	numbers := memory.Get[uint32](t.Rows)
 	defer memory.Put(&numbers)
-	if distinct := t.number(numbers, slots); distinct < n {
-		memory.SortByGroup(memory.Sized(&t.order, n), memory.Sized(&t.starts, distinct+1), numbers)
+	if distinct := t.number(numbers, t.span); distinct < t.Rows {
+		memory.SortByGroup(memory.Sized(&t.order, t.Rows), memory.Sized(&t.starts, distinct+1), numbers)
 	}
-	return t, nil
 }
 
 // number gives each row the number of its key, and counts the keys.
