@@ -3,12 +3,16 @@ package compaction
 import (
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/rowset"
 )
 
 // Mapping says where a merge put each row. A merge keeps the order of a segment's
 // rows, so two bitmaps say it all: the nth row taken went to the nth place filled.
-type Mapping struct{ moves []move }
+type Mapping struct {
+	moves []move
+	dense column.Mask // Scratch.
+}
 
 // move is the rows that went from one segment of an input to one of the output.
 type move struct {
@@ -24,7 +28,7 @@ func (m *Mapping) addWindow(w *rowset.Window, targets []uint32, segment int) {
 	for _, take := range w.Takes {
 		n := len(take.Rows)
 		taken, filled := firstOfEachKey(take.Rows, targets[:n])
-		m.moves = append(m.moves, move{take.View, take.Segment, segment, compact(taken), compact(filled)})
+		m.moves = append(m.moves, move{take.View, take.Segment, segment, m.bitmapOf(taken), m.bitmapOf(filled)})
 		targets = targets[n:]
 	}
 }
@@ -47,13 +51,21 @@ func firstOfEachKey(rows, targets []uint32) (taken, filled []uint32) {
 	return taken, filled
 }
 
-func compact(rows []uint32) *roaring.Bitmap {
+// bitmapOf returns the set of some rows, which ascend strictly.
+func (m *Mapping) bitmapOf(rows []uint32) *roaring.Bitmap {
 	b := roaring.New()
-	if first, last := rows[0], rows[len(rows)-1]; int(last-first) == len(rows)-1 {
+	switch first, last := rows[0], rows[len(rows)-1]; {
+	case int(last-first) == len(rows)-1:
 		b.AddRange(uint64(first), uint64(last)+1)
-	} else {
+	case int(last/64) < len(rows): // Setting bits is much faster than adding members.
+		m.dense = column.Sized(m.dense, int(last/64)+1)
+		clear(m.dense)
+		for _, row := range rows {
+			m.dense.Add(int(row))
+		}
+		b.FromDense(m.dense, true)
+	default:
 		b.AddMany(rows)
-		b.RunOptimize()
 	}
 	return b
 }

@@ -28,6 +28,7 @@ type Result struct {
 // On failure or cancellation it leaves nothing behind.
 func Merge(ctx context.Context, store *rowset.Store, inputs []rowset.View, o Options) (*Result, error) {
 	m := merge{ctx: ctx, Options: o, out: store.NewRewriter(o.WriteOptions), merger: rowset.NewMerger(o.Schema, false)}
+	defer m.merger.Release()
 	done := false
 	defer func() {
 		if !done {

@@ -40,23 +40,32 @@ func TestPick(t *testing.T) {
 }
 
 func TestStreamOfTinyLoadsIsCheapToKeepLevel(t *testing.T) {
-	const loads, size = 100_000, 10 << 10
-	var rowsets []Candidate
-	var rewritten int64
-	most := 0
-	for range loads {
-		rowsets = append(rowsets, Candidate{Bytes: size, Rows: 100, Runs: 1})
-		most = max(most, len(rowsets))
-		if plan, ok := Pick(rowsets, Policy{}); ok {
-			merged := Candidate{Runs: 1}
-			for _, c := range rowsets[plan.First:plan.End] {
-				merged.Bytes, merged.Rows = merged.Bytes+c.Bytes, merged.Rows+c.Rows
+	const size = 10 << 10
+	for _, c := range []struct {
+		policy             Policy
+		loads, step        int
+		rowsets, rewritten int64
+	}{
+		{Policy{}, 100_000, 1, 64, 7},
+		{Policy{Hot: true}, 900_000, 32, 250, 4}, // Ten minutes of 1,500 a second.
+	} {
+		var rowsets []Candidate
+		var rewritten, most int64
+		for range c.loads / c.step {
+			rowsets = append(rowsets, slices.Repeat([]Candidate{{Bytes: size, Rows: 100, Runs: 1}}, c.step)...)
+			most = max(most, int64(len(rowsets)))
+			if plan, ok := Pick(rowsets, c.policy); ok {
+				merged := Candidate{Runs: 1}
+				for _, c := range rowsets[plan.First:plan.End] {
+					merged.Bytes, merged.Rows = merged.Bytes+c.Bytes, merged.Rows+c.Rows
+				}
+				rowsets, rewritten = slices.Replace(rowsets, plan.First, plan.End, merged), rewritten+merged.Bytes
 			}
-			rowsets, rewritten = slices.Replace(rowsets, plan.First, plan.End, merged), rewritten+merged.Bytes
 		}
-	}
-	amplification := float64(rewritten) / (loads * size)
-	if t.Logf("at most %d rowsets; each byte rewritten %.1f times", most, amplification); most > 64 || amplification > 7 {
-		t.Fail()
+		amplification := float64(rewritten) / float64(c.loads*size)
+		t.Logf("%+v: at most %d rowsets; each byte rewritten %.1f times", c.policy, most, amplification)
+		if most > c.rowsets || amplification > float64(c.rewritten) {
+			t.Fail()
+		}
 	}
 }

@@ -94,7 +94,10 @@ func (c *cursor) Close() {
 	if c.scanBuffers == nil {
 		return
 	}
-	c.release()
+	if c.release(); c.folds != nil {
+		c.folds.merger.Release()
+		c.folds = nil
+	}
 	c.liveness.of = nil
 	scanPool.Put(c.scanBuffers)
 	c.scanBuffers = nil

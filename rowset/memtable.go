@@ -1,14 +1,16 @@
 package rowset
 
 import (
+	"bytes"
 	"math/bits"
 	"sync"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Interning a text column is given up once, after trialRows rows, over
-// maxDistinctPercent of them are distinct: no dictionary would then be stored.
+// maxDistinctPercent of its values are distinct: no dictionary would then be stored.
 const (
 	trialRows          = 4 * column.BlockRows
 	maxDistinctPercent = 90
@@ -102,11 +104,29 @@ func (m *memtable) appendColumn(col int, src *column.Vector, rows []uint32) {
 	case len(src.Nulls) > 0:
 		v.Nulls = column.AppendPicked(append(v.Nulls, make([]bool, before-len(v.Nulls))...), src.Nulls, rows)
 	}
-	if v.Len() >= trialRows && in.Len()*100 > v.Len()*maxDistinctPercent {
+	// Counting takes a pass over the rows, so it is done only each time that they double.
+	if bits.Len(uint(before)) == bits.Len(uint(v.Len())) || v.Len() < trialRows {
+		return
+	}
+	if present := countPresent(v); present >= trialRows/2 && in.Len()*100 > present*maxDistinctPercent {
 		plain := v.Uncoded(new(column.Vector))
 		m.batch.Columns[col] = &column.Vector{Type: v.Type, Nulls: plain.Nulls, Spans: plain.Spans, Data: v.Dict.Values.Data}
 		m.interners[col] = nil
 	}
+}
+
+// expect makes room in a column that is still empty for all of its n rows.
+func (m *memtable) expect(col, n int) {
+	if v := m.batch.Columns[col]; m.interners[col] == nil {
+		reserve(v, n)
+	} else {
+		v.Codes = doubled(v.Codes, n)
+	}
+}
+
+// countPresent returns the number of rows that are not NULL.
+func countPresent(v *column.Vector) int {
+	return v.Len() - bytes.Count(simd.Reinterpret[byte](v.Nulls), []byte{1})
 }
 
 // reserve makes room for n more rows, and for their text if it is like that so far.

@@ -2,6 +2,7 @@ package rowset
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/doric-db/doric/column"
 )
@@ -17,8 +18,8 @@ const (
 //
 // It works in steps. Each stream buffers some keys, and the least of their last
 // keys is a bound below which nothing more can come (of equal keys, the older
-// stream's is the lesser). All keys up to that bound are taken and radix-sorted together, which costs less per row than a heap and
-// nothing where only one stream has any.
+// stream's is the lesser). All keys up to that bound are taken and radix-sorted
+// together, which costs less per row than a heap and nothing where only one stream has any.
 //
 // Rows of one segment keep their order whatever their keys are. So a duplicate
 // table that lost a key column, and with it its order, merges without harm.
@@ -30,52 +31,51 @@ type Merger struct {
 
 	// The current step: the stream that gives each row, and where the key changes.
 	from, starts []uint32
-	group        int  // The first of starts that is not yet in a window.
-	continued    bool // The step's first key is the last one of the step before.
+	widest       int64 // The greatest mean width of a row among those streams.
+	group        int   // The first of starts that is not yet in a window.
+	continued    bool  // The step's first key is the last one of the step before.
 	lastKey      *column.Batch
 
 	window Window
 	keys   *column.Batch
 	owners []uint32
+	counts []uint32 // By stream.
 	sorter column.Sorter
 	mask   column.Mask
 	listed []uint32
 }
 
-// Window is consecutive rows of a merge. In a unique or aggregate table it holds all rows of each of its keys.
-type Window struct {
-	Takes []Take
-	// The rows are numbered through the takes, one after another.
-	groups
-}
-
-// Take is the rows that one segment gives to a window.
-type Take struct {
-	Part
-	Rows []uint32 // Ascending.
-}
-
-// Rows returns the number of rows that the window has once those with equal keys are merged.
-func (w *Window) Rows() int { return w.len() }
-
-// Targets resizes dst to the merged row that each row of the takes, one after another, goes into.
-func (w *Window) Targets(dst []uint32) []uint32 {
-	dst = column.Sized(dst, len(w.order))
-	for i := range w.len() {
-		for _, row := range w.rows(i) {
-			dst[row] = uint32(i)
-		}
-	}
-	return dst
-}
+var mergerPool sync.Pool
 
 // NewMerger returns a merger for one goroutine. What it reads is cached only if fill is set.
 func NewMerger(schema *column.Schema, fill bool) *Merger {
 	keys := firstPositions(schema.Keys)
-	m := &Merger{schema: schema, keys: column.NewBatch(typesAt(schema.Columns, keys))}
-	m.lastKey, m.reader.noFill = column.NewBatch(m.keys.Types()), !fill
+	types := typesAt(schema.Columns, keys)
+	m, _ := mergerPool.Get().(*Merger)
+	if m == nil || !slices.EqualFunc(m.keys.Types(), types, column.Type.Equal) {
+		m = &Merger{keys: column.NewBatch(types), lastKey: column.NewBatch(types)}
+	}
+	m.schema, m.reader.noFill = schema, !fill
 	m.reader.project(schema.Columns, keys)
 	return m
+}
+
+// Release ends the use of a merger and its last window, and keeps modest buffers for another.
+func (m *Merger) Release() {
+	m.reader.release()
+	size := m.keys.Size()
+	for _, s := range m.streams[:cap(m.streams)] {
+		if s != nil {
+			s.parts, s.part, s.liveness.of = nil, Part{}, nil
+			size += s.keys.Size()
+		}
+	}
+	for i := range m.window.Takes[:cap(m.window.Takes)] {
+		m.window.Takes[:i+1][i].Part = Part{}
+	}
+	if size+4*cap(m.window.order) <= maxPooledBytes {
+		mergerPool.Put(m)
+	}
 }
 
 // Reset starts a merge of parts, which are in the order that Parts gave them.
@@ -115,8 +115,7 @@ func (m *Merger) Next(maxRows int, maxBytes int64) (*Window, error) {
 	for _, s := range m.streams {
 		s.take = -1
 	}
-	widths := make([]int64, 0, 16)
-	for bytes := int64(0); ; m.group++ {
+	for bytes := int64(0); ; {
 		if m.group+1 >= len(m.starts) {
 			if err := m.step(); err != nil {
 				return nil, err
@@ -125,22 +124,23 @@ func (m *Merger) Next(maxRows int, maxBytes int64) (*Window, error) {
 				break
 			}
 		}
-		if m.group > 0 || !m.continued {
-			if len(w.starts) == maxRows || bytes >= maxBytes {
-				break
-			}
-			w.starts = append(w.starts, uint32(len(w.order)))
+		if m.group == 0 && m.continued {
+			bytes += m.pass(1)
+			continue
 		}
-		for _, from := range m.from[m.starts[m.group]:m.starts[m.group+1]] {
-			s := m.streams[from]
-			if s.take < 0 {
-				s.take, widths = w.addTake(s.part), append(widths, int64(s.part.Meta().Width))
-			}
-			take := &w.Takes[s.take]
-			take.Rows, w.order = append(take.Rows, s.rows[s.used]), append(w.order, uint32(s.take))
-			s.used++
-			bytes += widths[s.take]
+		if len(w.starts) == maxRows || bytes >= maxBytes {
+			break
 		}
+		// Take the groups that surely fit, but no fewer rows than repay a look at every stream.
+		const leastShare = 16
+		starts := m.starts[m.group : len(m.starts)-1]
+		fit, _ := slices.BinarySearch(starts, starts[0]+uint32(min(max(maxBytes-bytes, maxBytes/leastShare)/m.widest, int64(len(m.from)))))
+		n, shift, before := max(1, min(fit, maxRows-len(w.starts))), uint32(len(w.order))-starts[0], len(w.starts)
+		w.starts = append(w.starts, starts[:n]...)
+		for i := before; i < len(w.starts); i++ {
+			w.starts[i] += shift
+		}
+		bytes += m.pass(n)
 	}
 	if len(w.order) == 0 {
 		m.reader.release()
@@ -151,23 +151,34 @@ func (m *Merger) Next(maxRows int, maxBytes int64) (*Window, error) {
 	return w, nil
 }
 
-func (w *Window) addTake(p Part) int {
-	n := len(w.Takes)
-	w.Takes = slices.Grow(w.Takes, 1)[:n+1]
-	w.Takes[n] = Take{p, w.Takes[n].Rows[:0]}
-	return n
-}
-
-// numberRows replaces each entry of order, so far the number of a take, by that of its row.
-func (w *Window) numberRows() {
-	next := make([]uint32, len(w.Takes))
-	for i := 1; i < len(next); i++ {
-		next[i] = next[i-1] + uint32(len(w.Takes[i-1].Rows))
+// pass moves the rows of the step's next groups to the window, and returns about their size.
+func (m *Merger) pass(groups int) (bytes int64) {
+	w, from := &m.window, m.from[m.starts[m.group]:m.starts[m.group+groups]]
+	m.group += groups
+	counts := column.Sized(m.counts, len(m.streams))
+	clear(counts)
+	if len(counts) == 1 {
+		counts[0] = uint32(len(from))
+	} else {
+		for _, stream := range from {
+			counts[stream]++
+		}
 	}
-	for i, take := range w.order {
-		w.order[i] = next[take]
-		next[take]++
+	for i, n := range counts {
+		if n == 0 {
+			continue
+		}
+		s := m.streams[i]
+		if s.take < 0 {
+			s.take = w.addTake(s.part)
+		}
+		take := &w.Takes[s.take]
+		take.Rows, s.used = append(take.Rows, s.rows[s.used:][:n]...), s.used+int(n)
+		bytes += int64(n) * int64(s.part.Meta().Width)
+		counts[i] = uint32(s.take) // From here on it says where the stream's rows went.
 	}
+	w.order, m.counts = column.AppendPicked(w.order, counts, from), counts
+	return bytes
 }
 
 // step orders the next rows, which are none only at the end.
@@ -183,6 +194,7 @@ func (m *Merger) step() error {
 	}
 	m.keys.Reset()
 	m.owners, m.from, m.starts, m.group = m.owners[:0], m.from[:0], m.starts[:0], 0
+	m.widest = 1
 	older := true
 	for i, s := range m.streams {
 		end := len(s.rows)
@@ -191,9 +203,14 @@ func (m *Merger) step() error {
 		} else if bound != nil {
 			end = s.search(bound.keys.Columns, len(bound.rows)-1, older)
 		}
+		if end == s.used {
+			continue
+		}
 		m.keys.AppendRange(s.keys, s.used, end)
-		for range end - s.used {
-			m.owners = append(m.owners, uint32(i))
+		before := len(m.owners)
+		m.owners, m.widest = slices.Grow(m.owners, end-s.used)[:before+end-s.used], max(m.widest, int64(s.part.Meta().Width))
+		for row := range m.owners[before:] {
+			m.owners[before+row] = uint32(i)
 		}
 	}
 	n := len(m.owners)
@@ -209,7 +226,7 @@ func (m *Merger) step() error {
 	}
 	m.from = column.AppendPicked(m.from, m.owners, order)
 	if m.schema.Model == column.DuplicateKeys {
-		m.starts = ascending(m.starts, n+1)
+		m.starts, m.continued = ascending(m.starts, n+1), false
 		return nil
 	}
 	m.starts = groupStarts(m.starts, m.keys.Columns, order)

@@ -50,6 +50,7 @@ func Complete(ctx context.Context, w *Writer, patch Patch, tablet []View) error 
 		schema.Sequence = 0
 	}
 	s := newSurvivors(&schema, []View{{Rowset: patch.Rowset}}, c.given)
+	defer s.merger.Release()
 	filled := column.NewBatch(c.held.Types())
 	for {
 		if more, err := s.next(ctx); !more {

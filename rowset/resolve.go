@@ -80,6 +80,7 @@ func Resolve(ctx context.Context, schema *column.Schema, added View, older []Vie
 		held = column.NewBatch([]column.Type{schema.Columns[i].Type})
 	}
 	s := newSurvivors(schema, []View{added}, columns)
+	defer s.merger.Release()
 	owns := make([]Deletes, 1)
 	var lost column.Mask
 	for {
@@ -117,6 +118,7 @@ func Resolve(ctx context.Context, schema *column.Schema, added View, older []Vie
 // and have no sequence column, the live rows whose key a later row has too.
 func Superseded(ctx context.Context, schema *column.Schema, views []View) ([]Deletes, error) {
 	s, deletes := newSurvivors(schema, views, firstPositions(schema.Keys)), make([]Deletes, len(views))
+	defer s.merger.Release()
 	for {
 		if more, err := s.next(ctx); !more {
 			return deletes, err

@@ -13,13 +13,13 @@ type Rewriter struct {
 	builder  *builder
 	reader   reader
 	memtable *memtable
+	unpaused int // The values read since the last pause.
 }
 
 // NewRewriter starts a rowset.
 func (s *Store) NewRewriter(o WriteOptions) *Rewriter {
 	r := &Rewriter{builder: s.newBuilder(o)}
 	r.memtable, r.reader.noFill = pooledMemtable(&s.merging, o.Schema), true
-	r.reader.project(r.builder.stored, firstPositions(len(r.builder.stored)))
 	return r
 }
 
@@ -59,23 +59,13 @@ func (r *Rewriter) Link(p Part) error {
 // the only ones. It calls pause every few milliseconds, and stops at its error.
 func (r *Rewriter) Write(w *Window, only bool, pause func() error) error {
 	b, m := r.builder, r.memtable
+	if err := pause(); err != nil {
+		return err
+	}
 	m.reset()
-	for _, take := range w.Takes {
-		err := r.reader.visit(take.Part, take.Rows, func(rows []uint32) error {
-			for col := range m.columns {
-				v, err := r.reader.Read(col, rows)
-				if err != nil {
-					return err
-				}
-				m.appendColumn(col, v, nil)
-			}
-			// Windows are sized by mean widths. Rows far above those must not overrun 32-bit spans.
-			if used := usedBytes(m.batch.Columns); used > 16*maxSegmentBytes {
-				return fmt.Errorf("merging %d rows takes over %d bytes", len(w.order), used)
-			}
-			return pause()
-		})
-		if err != nil {
+	// A column at a time, so that its buffers and its interner stay in the processor's cache.
+	for col := range m.columns {
+		if err := r.gather(w, col, pause); err != nil {
 			return err
 		}
 	}
@@ -83,6 +73,37 @@ func (r *Rewriter) Write(w *Window, only bool, pause func() error) error {
 	f := flusherPool.Get().(*flusher)
 	defer flusherPool.Put(f)
 	return b.writeFolded(f, b.addSegment(), m.batch, w.groups, only && usedBytes(m.batch.Columns) <= b.InlineBytes)
+}
+
+// gather appends one column of a window's rows to the memtable.
+func (r *Rewriter) gather(w *Window, col int, pause func() error) error {
+	const pauseRows = 16 * column.BlockRows
+	m := r.memtable
+	r.reader.project(m.columns, []int{col})
+	m.expect(col, len(w.order))
+	before := usedBytes(m.batch.Columns[:col])
+	for _, take := range w.Takes {
+		err := r.reader.visit(take.Part, take.Rows, func(rows []uint32) error {
+			v, err := r.reader.Read(0, rows)
+			if err != nil {
+				return err
+			}
+			m.appendColumn(col, v, nil)
+			// Windows are sized by mean widths. Rows far above those must not overrun 32-bit spans.
+			if used := before + usedBytes(m.batch.Columns[col:col+1]); used > 16*maxSegmentBytes {
+				return fmt.Errorf("merging %d rows takes over %d bytes", len(w.order), used)
+			}
+			if r.unpaused += v.Len(); r.unpaused < pauseRows {
+				return nil
+			}
+			r.unpaused = 0
+			return pause()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Finish returns the rowset, whose files are durable.
