@@ -20,6 +20,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/doric-db/doric/column/budget"
 	"github.com/doric-db/doric/engine"
 	"github.com/doric-db/doric/internal/query/expr"
 	"github.com/doric-db/doric/meta"
@@ -30,7 +31,9 @@ type Options struct {
 	// Workers is the most goroutines that read one input. It defaults to one more than GOMAXPROCS,
 	// so that no core idles while a worker waits for a sync.
 	Workers int
-	Logger  *slog.Logger
+	// ReadMemory is what the readers of files draw unusually large pages and batches from.
+	ReadMemory *budget.Budget
+	Logger     *slog.Logger
 }
 
 // Loader starts loads and counts them.

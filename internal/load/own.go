@@ -20,6 +20,7 @@ func (l *Load) OpenWith(spec Spec, constants []sql.Assignment, source io.Reader,
 	if err != nil {
 		return Input{}, err
 	}
+	format.Memory = l.loader.options.ReadMemory
 	return own.open(source, format, listsFields(spec.Columns))
 }
 

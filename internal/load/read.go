@@ -28,6 +28,7 @@ type Input struct {
 
 // Open returns the Input that reads source as spec describes it. The caller closes its Reader.
 func (l *Load) Open(source io.Reader, spec input.Spec) (Input, error) {
+	spec.Memory = l.loader.options.ReadMemory
 	return l.layout.open(source, spec, listsFields(l.spec.Columns))
 }
 

@@ -143,7 +143,7 @@ func (n *Node) openUsers() (err error) {
 
 func (n *Node) startSessions() (err error) {
 	c := n.options.Config
-	n.Loader = load.New(load.Options{Logger: n.options.Logger})
+	n.Loader = load.New(load.Options{ReadMemory: n.memory.queries, Logger: n.options.Logger})
 	jobs, err := n.startBulkLoads()
 	if err != nil {
 		return err

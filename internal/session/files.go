@@ -23,7 +23,7 @@ func (x *statement) files(f *sql.TableFunction) (*fileset.Set, error) {
 	if err := x.user.Require(auth.Admin); err != nil {
 		return nil, err
 	}
-	options := fileset.Options{Properties: f.Properties, Zone: x.env.Zone, TempDir: x.Exec.SpillDir}
+	options := fileset.Options{Properties: f.Properties, Zone: x.env.Zone, Memory: x.Exec.Memory, TempDir: x.Exec.SpillDir}
 	if f.Name == "local" {
 		return fileset.Local(x.ctx, fileset.Folder(x.UserFiles), options)
 	}

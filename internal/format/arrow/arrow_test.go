@@ -13,10 +13,17 @@ import (
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/columntest"
 	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/columnar"
 	"github.com/doric-db/doric/internal/format/formattest"
 )
 
-func open(data []byte) (format.Reader, error) { return NewReader(bytes.NewReader(data), nil) }
+func open(data []byte) (format.Reader, error) { return openWith(data, formattest.Options()) }
+
+func openWith(data []byte, options columnar.Options) (format.Reader, error) {
+	return NewReader(bytes.NewReader(data), options)
+}
+
+func TestBombs(t *testing.T) { formattest.CheckBombs(t, "*.arrows", openWith) }
 
 func TestValues(t *testing.T) { formattest.CheckValues(t, ".arrow", open) }
 
@@ -121,4 +128,40 @@ func BenchmarkEncode(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.N*batch.Rows)/b.Elapsed().Seconds(), "rows/s")
+}
+
+// Rust's writer pads a file's magic to 64 bytes.
+func TestFileWithPaddedMagic(t *testing.T) {
+	want := formattest.RandomBatch(rand.New(rand.NewPCG(1, 0)), 5)
+	file := slices.Concat([]byte(fileMagic), make([]byte, 56), writeStream(t, want), []byte("a footer"))
+	formattest.CheckSame(t, formattest.ReadAll(t, open, file), want)
+}
+
+// A decoder that lags keeps its rows, though the others go on through later batches.
+func TestBuffersAreNotReusedEarly(t *testing.T) {
+	var batches []*column.Batch
+	for i := range 6 {
+		text := column.Value{Bytes: []byte(strings.Repeat(strconv.Itoa(i), 20))}
+		batches = append(batches, &column.Batch{Rows: 1, Columns: []*column.Vector{column.VectorOf(column.Of(column.String), text)}})
+	}
+	r, err := open(writeStream(t, batches...))
+	if err != nil || r.Select(format.All(r)) != nil {
+		t.Fatal(err)
+	}
+	slow, fast := r.NewDecoder(), r.NewDecoder()
+	expect := func(d format.Decoder, i int) {
+		b, err := d.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		formattest.CheckSame(t, &b.Batch, batches[i])
+	}
+	err = slow.Cut()
+	for i := 1; i < len(batches) && err == nil; i++ {
+		err = fast.Cut()
+		expect(fast, i)
+	}
+	if expect(slow, 0); err != nil {
+		t.Fatal(err)
+	}
 }

@@ -13,12 +13,6 @@ import (
 
 var errBadArray = columnar.Corruptf("an array's buffers do not match its length, offsets or indices")
 
-// dictionary is the values that a dictionary had when some message arrived. It never changes.
-type dictionary struct {
-	values *column.Vector
-	shared *column.Dictionary // Nil unless vectors can be coded with it.
-}
-
 // arrayDecoder turns rows of one field's arrays into a vector, checking what it touches.
 type arrayDecoder struct {
 	*field
@@ -30,12 +24,15 @@ type arrayDecoder struct {
 	nulls []bool
 	ints  []int64
 	rows  []uint32
+
+	rowShare, copyShare columnar.Share // Of out's rows, and of the bytes or elements that it copies.
 }
 
-func newArrayDecoder(f *field, zone *time.Location) *arrayDecoder {
+func newArrayDecoder(f *field, zone *time.Location, meter *columnar.Meter) *arrayDecoder {
 	d := &arrayDecoder{field: f, zone: zone, out: column.NewVector(f.Type)}
+	d.rowShare.Meter, d.copyShare.Meter = meter, meter
 	for _, child := range f.children {
-		d.parts = append(d.parts, newArrayDecoder(child, zone))
+		d.parts = append(d.parts, newArrayDecoder(child, zone, meter))
 	}
 	return d
 }
@@ -51,7 +48,11 @@ func (d *arrayDecoder) decode(a *stored, lo, hi int, dictionaries map[int]*dicti
 		return nil, errBadArray
 	case hi-lo > columnar.MaxBlockValues:
 		return nil, columnar.ErrLargeBlock
-	case a.hasNulls && d.buffers() > 0:
+	}
+	if err := d.rowShare.Hold((hi - lo) * d.rowBytes()); err != nil {
+		return nil, err
+	}
+	if a.hasNulls && d.buffers() > 0 {
 		d.nulls = column.Sized(d.nulls, hi-lo)
 		for i := range d.nulls {
 			d.nulls[i] = !bitAt(a.buffers[0], lo+i)
@@ -142,9 +143,10 @@ func (d *arrayDecoder) decodeViews(a *stored, lo, hi int) error {
 			d.out.AppendBytes(view[4 : 4+size])
 		case source >= len(a.buffers) || at+size > len(a.buffers[source]):
 			return errBadArray
-		case len(d.out.Data)+size > columnar.MaxBlockBytes:
-			return columnar.ErrLargeBlock
 		default:
+			if err := d.copyShare.HoldBlock(len(d.out.Data) + size); err != nil { // Views may overlap.
+				return err
+			}
 			d.out.AppendBytes(a.buffers[source][at : at+size])
 		}
 	}

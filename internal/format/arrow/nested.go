@@ -47,8 +47,11 @@ func (d *arrayDecoder) gather(src *column.Vector) error {
 		size := 0
 		for _, row := range d.rows {
 			if size += weigh(src, int(row), int(row)+1); size > columnar.MaxBlockBytes {
-				return columnar.ErrLargeBlock
+				break
 			}
+		}
+		if err := d.copyShare.HoldBlock(size); err != nil {
+			return err
 		}
 	}
 	d.out.Gather(src, d.rows)
@@ -129,10 +132,10 @@ func (d *arrayDecoder) decodeNested(a *stored, lo, hi int, dictionaries map[int]
 	}
 	d.view = column.Vector{Type: d.Type, Nulls: d.view.Nulls[:0], Spans: d.out.Spans, Children: children}
 	d.markNulls(&d.view)
-	if (d.id == typeListView || d.id == typeLargeListView) && weigh(&d.view, 0, hi-lo) > columnar.MaxBlockBytes {
-		return nil, columnar.ErrLargeBlock // Views may overlap.
+	if d.id == typeListView || d.id == typeLargeListView { // Views may overlap, and whoever copies them pays for each.
+		err = d.copyShare.HoldBlock(weigh(&d.view, 0, hi-lo))
 	}
-	return &d.view, nil
+	return &d.view, err
 }
 
 // readListViews is readOffsets for lists that each have an offset and a size.

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -26,37 +23,62 @@ const (
 )
 
 func (m Message) header() (kind int, header table) {
-	root := (&flatbuffer{data: m.Metadata}).root()
+	root := m.root()
 	return root.scalar(1, 1, 0), root.table(2)
+}
+
+func (m Message) root() table { return (&flatbuffer{data: m.Metadata}).root() }
+
+// checkVersion refuses the layouts from before Arrow 1.0 that would be misread as today's.
+func (m Message) checkVersion() error {
+	const v4 = 3
+	root := m.root()
+	if root.scalar(0, 2, 0) < v4 || slices.ContainsFunc(root.tables(4), func(pair table) bool { return string(pair.text(0)) == "ARROW:experimental_compression" }) {
+		return errors.New("the data was written by an Arrow older than 0.8, or compressed by one older than 1.0")
+	}
+	return nil
 }
 
 // pieceRows lets several decoders share one large record batch.
 const pieceRows = 16 * column.BlockRows
 
+// source returns the next message. Its body may lie in buffer, which grows under share.
+type source func(buffer []byte, share *columnar.Share) (Message, error)
+
 type reader struct {
-	next       func() (Message, error)
-	zone       *time.Location
+	columnar.Options
+	next       source
 	schema     *schema
 	schemaText []byte
 	selected   []int
+	wanted     []bool // By field.
+	inputBytes int64
 
 	dictionaries map[int]*dictionary // Replaced, never changed.
+	meter        columnar.Meter      // Of the dictionaries.
 	rest         piece               // What is left of the last record batch.
+	spare        []*record
 	err          error
 }
 
 // piece is rows lo to hi-1 of a record batch.
 type piece struct {
-	arrays       func() ([]*stored, error)
+	*record
 	dictionaries map[int]*dictionary
 	lo, hi       int
 	rowsBefore   int64 // In earlier record batches.
 }
 
 // NewMessageReader reads the messages that next returns until it returns io.EOF. It keeps their bytes.
-func NewMessageReader(next func() (Message, error), zone *time.Location) (format.Reader, error) {
-	r := &reader{next: next, zone: zone, dictionaries: map[int]*dictionary{}}
-	m, err := next()
+func NewMessageReader(next func() (Message, error), options columnar.Options) (format.Reader, error) {
+	return newReader(func([]byte, *columnar.Share) (Message, error) { return next() }, options)
+}
+
+func newReader(next source, options columnar.Options) (format.Reader, error) {
+	r := &reader{Options: options, next: next, dictionaries: map[int]*dictionary{}, meter: columnar.Meter{Memory: options.Memory}}
+	meter := r.meter
+	defer meter.Release()
+	m, err := next(nil, &columnar.Share{Meter: &meter})
 	if kind, header := m.header(); errors.Is(err, io.EOF) || err == nil && kind != headerSchema {
 		err = errors.New("the data does not start with a schema")
 	} else if err == nil {
@@ -66,6 +88,7 @@ func NewMessageReader(next func() (Message, error), zone *time.Location) (format
 	if err != nil {
 		return nil, fmt.Errorf("arrow: %w", err)
 	}
+	r.wanted = make([]bool, len(r.schema.fields))
 	return r, nil
 }
 
@@ -79,25 +102,54 @@ func (r *reader) Fields() []column.Field {
 
 func (r *reader) Select(s format.Selection) error {
 	r.selected = s.Fields
+	for _, i := range s.Fields {
+		r.wanted[i] = true
+	}
 	return nil
 }
 
-func (*reader) Close() error { return nil }
+func (r *reader) Close() error {
+	r.meter.Release()
+	return nil
+}
 
 func (r *reader) NewDecoder() format.Decoder {
-	d := &decoder{reader: r}
+	d := &decoder{reader: r, meter: columnar.Meter{Memory: r.Memory}}
+	d.body.Meter, d.decompressed.Meter = &d.meter, &d.meter
 	for _, i := range r.selected {
-		d.columns = append(d.columns, newArrayDecoder(r.schema.fields[i], r.zone))
+		d.columns = append(d.columns, newArrayDecoder(r.schema.fields[i], r.Zone, &d.meter))
 	}
 	d.batch.Columns = make([]*column.Vector, len(d.columns))
 	return d
 }
 
-func (r *reader) readMessage() error {
-	m, err := r.next()
+// drop ends one use of a record, which may be nil. After the last, a later message takes its buffers.
+func (r *reader) drop(used *record) {
+	if used == nil {
+		return
+	}
+	if used.users--; used.users == 0 {
+		r.spare = append(r.spare, used)
+	}
+}
+
+// readMessage reads the next message for a decoder. No rows are left of the last.
+func (r *reader) readMessage(d *decoder) error {
+	r.drop(r.rest.record)
+	r.rest.record = nil
+	if len(r.spare) == 0 {
+		r.spare = append(r.spare, new(record))
+	}
+	spare := r.spare[len(r.spare)-1]
+	m, err := r.next(spare.body, &d.body)
+	if err == nil {
+		err = m.checkVersion()
+	}
 	if err != nil {
 		return err
 	}
+	r.inputBytes += int64(len(m.Metadata) + len(m.Body))
+	d.meter.InputBytes, r.meter.InputBytes = r.inputBytes, r.inputBytes
 	switch kind, header := m.header(); kind {
 	case headerSchema:
 		if !bytes.Equal(m.Metadata, r.schemaText) {
@@ -107,13 +159,11 @@ func (r *reader) readMessage() error {
 	case headerDictionary:
 		return r.readDictionary(header, m.Body)
 	case headerRecord:
+		*spare, r.spare = record{header: header, body: m.Body, plain: spare.plain, users: 1}, r.spare[:len(r.spare)-1]
 		rows, err := recordRows(header)
-		r.rest = piece{hi: rows, rowsBefore: r.rest.rowsBefore + int64(r.rest.hi), dictionaries: r.dictionaries}
-		r.rest.arrays = sync.OnceValues(func() ([]*stored, error) {
-			return readRecord(header, m.Body, r.schema.fields, func(i int) bool { return slices.Contains(r.selected, i) })
-		})
+		r.rest = piece{record: spare, hi: rows, rowsBefore: r.rest.rowsBefore + int64(r.rest.hi), dictionaries: r.dictionaries}
 		if err == nil && rows == 0 { // No decoder will check that it is really empty.
-			_, err = r.rest.arrays()
+			_, err = spare.arrays(r.schema.fields, r.wanted, &d.decompressed)
 		}
 		return err
 	default:
@@ -121,80 +171,45 @@ func (r *reader) readMessage() error {
 	}
 }
 
-func (r *reader) readDictionary(header table, body []byte) error {
-	id, isDelta := header.scalar(0, 8, 0), header.scalar(2, 1, 0) != 0
-	f := r.schema.coded[id]
-	if f == nil {
-		return columnar.Corruptf("no column uses dictionary %d", id)
-	}
-	arrays, err := readRecord(header.table(1), body, []*field{f}, func(int) bool { return true })
-	if err != nil {
-		return err
-	}
-	added, err := newArrayDecoder(f, r.zone).decode(arrays[0], 0, arrays[0].rows, r.dictionaries)
-	if err != nil {
-		return fmt.Errorf("dictionary of column %q: %w", f.Name, err)
-	}
-	d := &dictionary{values: column.NewVector(f.Type)}
-	if old := r.dictionaries[id]; isDelta && old != nil {
-		d.values = fork(old.values)
-	}
-	if d.values.Size()/2+weigh(added, 0, added.Len()) > columnar.MaxBlockBytes {
-		return fmt.Errorf("dictionary of column %q: %w", f.Name, columnar.ErrLargeBlock)
-	}
-	d.values.AppendRange(added, 0, added.Len())
-	if f.Type.Layout() == column.BytesLayout && len(d.values.Nulls) == 0 {
-		d.shared = column.NewDictionary(d.values)
-		d.shared.Lasting = true
-	}
-	r.dictionaries = maps.Clone(r.dictionaries)
-	r.dictionaries[id] = d
-	return nil
-}
-
-// fork returns a vector that shares v's rows, and can be appended to while others read v.
-func fork(v *column.Vector) *column.Vector {
-	f := *v
-	f.Children = nil
-	for _, child := range v.Children {
-		f.Children = append(f.Children, fork(child))
-	}
-	return &f
-}
-
 type decoder struct {
 	reader  *reader
 	columns []*arrayDecoder
 	piece   piece
 	batch   format.Batch
+
+	meter              columnar.Meter
+	body, decompressed columnar.Share // Of the record batches that it was the first to need.
 }
 
 func (d *decoder) Cut() error {
 	r := d.reader
+	r.drop(d.piece.record)
+	d.piece = piece{}
 	for r.err == nil && r.rest.lo == r.rest.hi {
-		r.err = r.readMessage()
+		r.err = r.readMessage(d)
 	}
 	if r.err != nil {
 		return r.err
 	}
-	d.piece = r.rest
+	d.piece, d.meter.InputBytes = r.rest, r.inputBytes
 	d.piece.hi = min(r.rest.hi, r.rest.lo+pieceRows)
 	r.rest.lo = d.piece.hi
+	d.piece.users++
 	return nil
 }
 
 func (d *decoder) Next() (*format.Batch, error) {
-	p := &d.piece
+	r, p := d.reader, &d.piece
 	if p.lo == p.hi {
 		return nil, nil
 	}
-	arrays, err := p.arrays()
+	arrays, err := p.arrays(r.schema.fields, r.wanted, &d.decompressed)
 	if err != nil {
 		return nil, err
 	}
-	d.batch.Rows = min(p.hi-p.lo, column.BlockRows)
+	d.batch.Rows = min(p.hi-p.lo, p.blockRows)
 	for i, c := range d.columns {
-		if d.batch.Columns[i], err = c.decode(arrays[d.reader.selected[i]], p.lo, p.lo+d.batch.Rows, p.dictionaries); err != nil {
+		if d.batch.Columns[i], err = c.decode(arrays[r.selected[i]], p.lo, p.lo+d.batch.Rows, p.dictionaries); err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
 	}
@@ -206,4 +221,4 @@ func (d *decoder) Locate(row int) format.Origin {
 	return format.Origin{Row: d.piece.rowsBefore + int64(d.piece.lo-d.batch.Rows+row) + 1}
 }
 
-func (*decoder) Close() {}
+func (d *decoder) Close() { d.meter.Release() }

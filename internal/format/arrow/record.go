@@ -1,9 +1,12 @@
 package arrow
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/doric-db/doric/internal/format/block"
 	"github.com/doric-db/doric/internal/format/columnar"
@@ -13,6 +16,19 @@ import (
 const MaxMessageBytes = 2 << 30
 
 var errLargeMessage = fmt.Errorf("a record batch is larger than the limit of %d MiB: write smaller batches", MaxMessageBytes>>20)
+
+// record is one record batch. Its buffers go to a later one once no decoder has a piece of it.
+type record struct {
+	header table
+	body   []byte
+	plain  [][]byte // What its buffers were decompressed into, in order.
+	users  int      // It changes only in Cut.
+
+	once      sync.Once
+	stored    []*stored
+	blockRows int
+	err       error
+}
 
 // stored is one array of a record batch, as it lies in the message. Its buffers are not yet checked.
 type stored struct {
@@ -25,9 +41,11 @@ type stored struct {
 // recordReader deals a record batch's lists of nodes and buffers out to its fields, depth first.
 type recordReader struct {
 	nodes, buffers, viewCounts []byte
-	body                       []byte
-	codec                      block.Codec
-	room                       int
+	*record
+	codec                  block.Codec
+	share                  *columnar.Share
+	plainCount, plainBytes int     // Of the buffers decompressed so far.
+	decodedBytes           float64 // An estimate for the arrays that are wanted.
 }
 
 // recordRows returns the length of a RecordBatch table.
@@ -39,9 +57,14 @@ func recordRows(t table) (int, error) {
 	return rows, nil
 }
 
-// readRecord returns an array for each field. Only those that are wanted are decompressed.
-func readRecord(t table, body []byte, fields []*field, wanted func(i int) bool) ([]*stored, error) {
-	r := &recordReader{body: body, room: MaxMessageBytes}
+// arrays returns an array for each field. The first caller decompresses those that are wanted.
+func (b *record) arrays(fields []*field, wanted []bool, share *columnar.Share) ([]*stored, error) {
+	b.once.Do(func() { b.stored, b.err = (&recordReader{record: b, share: share}).read(fields, wanted) })
+	return b.stored, b.err
+}
+
+func (r *recordReader) read(fields []*field, wanted []bool) ([]*stored, error) {
+	t := r.header
 	r.nodes, _ = t.vector(1, 16)
 	r.buffers, _ = t.vector(2, 16)
 	r.viewCounts, _ = t.vector(4, 8)
@@ -56,13 +79,15 @@ func readRecord(t table, body []byte, fields []*field, wanted func(i int) bool) 
 	}
 	arrays := make([]*stored, len(fields))
 	for i, f := range fields {
-		if arrays[i], err = r.next(f, wanted(i)); err == nil && arrays[i].rows != rows {
+		if arrays[i], err = r.next(f, wanted[i]); err == nil && arrays[i].rows != rows {
 			err = errBadMetadata
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", f.Name, err)
 		}
 	}
+	r.plain = slices.Delete(r.plain, r.plainCount, len(r.plain))
+	r.blockRows = columnar.BlockRows(r.decodedBytes / float64(max(rows, 1)))
 	return arrays, nil
 }
 
@@ -85,6 +110,9 @@ func (r *recordReader) next(f *field, wanted bool) (*stored, error) {
 	if a.rows < 0 || a.rows > math.MaxInt32 || views < 0 || views > len(r.buffers) {
 		return nil, errBadMetadata
 	}
+	if wanted {
+		r.decodedBytes += float64(a.rows) * float64(f.rowBytes())
+	}
 	for range f.buffers() + views {
 		start, size := take(&r.buffers), take(&r.buffers)
 		if start < 0 || size < 0 || size > len(r.body)-start {
@@ -97,7 +125,9 @@ func (r *recordReader) next(f *field, wanted bool) (*stored, error) {
 				return nil, err
 			}
 		}
-		a.buffers = append(a.buffers, data)
+		if a.buffers = append(a.buffers, data); wanted && len(a.buffers) > 2 { // Text.
+			r.decodedBytes += float64(len(data))
+		}
 	}
 	if f.id == typeCoded {
 		return a, nil
@@ -120,10 +150,21 @@ func (r *recordReader) decompress(data []byte) ([]byte, error) {
 	} else if size < 0 {
 		return data, nil
 	}
-	if r.room -= size; r.room < 0 {
+	if size > MaxMessageBytes-r.plainBytes {
 		return nil, errLargeMessage
 	}
-	data, err := r.codec.Decompress(nil, data, size)
+	r.plainBytes += size
+	if err := r.share.Hold(r.plainBytes); err != nil {
+		return nil, err
+	}
+	if r.plainCount == len(r.plain) {
+		r.plain = append(r.plain, nil)
+	}
+	if cap(r.plain[r.plainCount]) > 2*size+bytes.MinRead { // The share would not count it.
+		r.plain[r.plainCount] = nil
+	}
+	data, err := r.codec.Decompress(r.plain[r.plainCount], data, size)
+	r.plain[r.plainCount], r.plainCount = data, r.plainCount+1
 	if err == nil && len(data) != size {
 		err = columnar.Corruptf("a buffer is shorter than its stated size")
 	}

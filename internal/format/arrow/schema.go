@@ -71,10 +71,25 @@ func (f *field) buffers() int {
 	}
 }
 
+// rowBytes estimates the memory of one decoded row of the field, apart from its children and its text.
+func (f *field) rowBytes() int {
+	switch f.id {
+	case typeDecimal:
+		return 16 + maxDecimalDigits
+	case typeTime, typeDuration:
+		return 48
+	case typeFixedBinary:
+		return 16 + 2*f.width
+	default:
+		return 16
+	}
+}
+
 type schema struct {
 	fields []*field
 	coded  map[int]*field // The values of each dictionary.
-	budget int            // Tables may be shared, so a small schema could describe a huge one.
+	parts  int
+	budget int // Tables may be shared, so a small schema could describe a huge one.
 }
 
 func readSchema(t table) (*schema, error) {
@@ -100,6 +115,9 @@ func (s *schema) readFields(tables []table, depth int) ([]*field, error) {
 	for _, t := range tables {
 		if s.budget -= 64 + len(t.text(0)) + 4*len(t.tables(6)); s.budget < 0 {
 			return nil, errBadMetadata
+		}
+		if s.parts++; s.parts > columnar.MaxSchemaParts {
+			return nil, columnar.ErrLargeSchema
 		}
 		f, err := s.readField(t, depth)
 		if err == nil && depth == 1 {

@@ -2,23 +2,26 @@ package arrow
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/columnar"
 )
 
 // A stream is messages, then an end marker: a message with no metadata.
 //
 //	0xffffffff (left out by old writers) | the metadata's size (4 bytes) | metadata | body
 //
-// A file is fileMagic, a stream, and a footer, which only repeats what the stream says.
+// A file is fileMagic, zeros up to its writer's alignment, a stream,
+// and a footer, which only repeats what the stream says.
 const (
 	fileMagic        = "ARROW1\x00\x00"
+	maxAlignment     = 64
 	continuation     = 0xffffffff
 	maxMetadataBytes = 64 << 20
 )
@@ -26,14 +29,15 @@ const (
 var errCutStream = errors.New("the data is cut short: it ends before Arrow's end-of-stream marker")
 
 // NewReader reads an IPC file, or IPC streams of one schema that follow each other.
-// Timestamps that have a time zone are read as times in zone; nil means UTC.
-func NewReader(r io.Reader, zone *time.Location) (format.Reader, error) {
+func NewReader(r io.Reader, options columnar.Options) (format.Reader, error) {
 	s := &stream{r: bufio.NewReader(r)}
 	if head, _ := s.r.Peek(len(fileMagic)); string(head) == fileMagic {
 		s.isFile = true
-		_, _ = s.r.Discard(len(fileMagic)) // They are buffered.
+		head, _ = s.r.Peek(maxAlignment)
+		padding := len(head) - len(fileMagic) - len(bytes.TrimLeft(head[len(fileMagic):], "\x00"))
+		_, _ = s.r.Discard(len(fileMagic) + padding&^7) // They are buffered.
 	}
-	return NewMessageReader(s.next, zone)
+	return newReader(s.next, options)
 }
 
 type stream struct {
@@ -41,7 +45,7 @@ type stream struct {
 	isFile bool
 }
 
-func (s *stream) next() (Message, error) {
+func (s *stream) next(buffer []byte, share *columnar.Share) (Message, error) {
 	size, err := s.readSize()
 	for ; err == nil && size == 0; size, err = s.readSize() {
 		if _, err := s.r.Peek(1); s.isFile {
@@ -57,7 +61,7 @@ func (s *stream) next() (Message, error) {
 		return Message{}, fmt.Errorf("not Arrow IPC data: a message claims %d bytes of metadata", size)
 	}
 	var m Message
-	if m.Metadata, err = s.read(size); err != nil {
+	if m.Metadata, err = s.read(nil, size, share); err != nil {
 		return m, err
 	}
 	metadata := flatbuffer{data: m.Metadata}
@@ -67,14 +71,14 @@ func (s *stream) next() (Message, error) {
 	case size > MaxMessageBytes:
 		return m, errLargeMessage
 	}
-	m.Body, err = s.read(size)
+	m.Body, err = s.read(buffer, size, share)
 	return m, err
 }
 
 func (s *stream) readSize() (int, error) {
-	word, err := s.read(4)
+	word, err := s.read(nil, 4, new(columnar.Share))
 	if err == nil && binary.LittleEndian.Uint32(word) == continuation {
-		word, err = s.read(4)
+		word, err = s.read(word, 4, new(columnar.Share))
 	}
 	if err != nil {
 		return 0, err
@@ -83,10 +87,13 @@ func (s *stream) readSize() (int, error) {
 }
 
 // read grows its buffer as the bytes arrive, so that a false size costs little.
-func (s *stream) read(size int) (data []byte, _ error) {
-	const firstStep, growth = 8 << 20, 4
-	for len(data) < size {
-		done, goal := len(data), min(size, max(firstStep, growth*len(data)))
+func (s *stream) read(data []byte, size int, share *columnar.Share) ([]byte, error) {
+	const firstStep, growth = 1 << 20, 4
+	for data = data[:0]; len(data) < size; {
+		done, goal := len(data), min(size, max(firstStep, cap(data), growth*len(data)))
+		if err := share.HoldInput(goal); err != nil {
+			return nil, err
+		}
 		data = slices.Grow(data, goal-done)[:goal]
 		if _, err := io.ReadFull(s.r, data[done:]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, errCutStream

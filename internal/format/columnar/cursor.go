@@ -6,8 +6,11 @@ import (
 	"github.com/doric-db/doric/column"
 )
 
-// targetBlockBytes shortens the blocks of very wide rows.
-const targetBlockBytes = 16 << 20
+// BlockRows returns how many rows of some size to decode at once: fewer than usual if they are very wide.
+func BlockRows(rowBytes float64) int {
+	const targetBytes = 16 << 20
+	return min(max(int(targetBytes/max(rowBytes, 1)), 1), column.BlockRows)
+}
 
 // Cursor steps through the blocks of one group at a time, for one goroutine.
 // It decodes a column only for the blocks in which it is read.
@@ -15,6 +18,7 @@ type Cursor struct {
 	file     File
 	hints    []Hint
 	counters *Counters
+	meter    *Meter
 	columns  []lazyColumn
 
 	group     int
@@ -32,9 +36,9 @@ type lazyColumn struct {
 
 // NewCursor returns a cursor whose columns are the given fields.
 func NewCursor(file File, fields []FieldIndex, hints []Hint, counters *Counters) *Cursor {
-	c := &Cursor{file: file, hints: hints, counters: counters}
+	c := &Cursor{file: file, hints: hints, counters: counters, meter: file.NewMeter()}
 	for _, field := range fields {
-		c.columns = append(c.columns, lazyColumn{field: field, decoder: file.NewDecoder(field)})
+		c.columns = append(c.columns, lazyColumn{field: field, decoder: file.NewDecoder(field, c.meter)})
 	}
 	return c
 }
@@ -42,6 +46,9 @@ func NewCursor(file File, fields []FieldIndex, hints []Hint, counters *Counters)
 // Start moves to just before the first block of a group.
 func (c *Cursor) Start(group int) (err error) {
 	c.group = group
+	if err := c.meter.Reserve(); err != nil {
+		return err
+	}
 	if c.ahead, err = prune(c.file, group, c.hints, c.counters); err != nil {
 		return fmt.Errorf("row group %d: %w", group, err)
 	}
@@ -55,14 +62,17 @@ func (c *Cursor) Start(group int) (err error) {
 	if len(c.ahead) == 0 && rows > 0 {
 		c.counters.GroupsSkipped.Add(1)
 	}
-	rowBytes := 1.0
+	var rowBytes float64
 	for i := range c.columns {
 		c.columns[i].started = false
 		rowBytes += float64(c.file.Size(group, c.columns[i].field)) / float64(max(rows, 1))
 	}
-	c.blockRows = min(max(int64(targetBlockBytes/rowBytes), 1), column.BlockRows)
+	c.blockRows = int64(BlockRows(rowBytes))
 	return nil
 }
+
+// Release gives back the memory that the cursor has reserved. Start may follow.
+func (c *Cursor) Release() { c.meter.Release() }
 
 // Next moves to the next block, and reports whether the group has one.
 func (c *Cursor) Next() bool {

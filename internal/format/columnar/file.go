@@ -6,8 +6,10 @@ package columnar
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/budget"
 )
 
 // FieldIndex is a position among a file's top-level fields. It is neither a position in a
@@ -19,6 +21,14 @@ type Range struct{ Start, End int64 }
 
 // Len returns the number of rows in the range.
 func (r Range) Len() int64 { return r.End - r.Start }
+
+// Options is what the readers of Parquet, ORC and Arrow are told.
+type Options struct {
+	// Zone is where timestamps that are stored as instants are read. Nil is UTC.
+	Zone *time.Location
+	// Memory is what decoders draw unusually large buffers from.
+	Memory *budget.Budget
+}
 
 // File is an open file. Its methods may be called at the same time.
 type File interface {
@@ -34,7 +44,9 @@ type File interface {
 	// MayHold returns false only if a bloom filter shows that a group has none of the values.
 	MayHold(group int, field FieldIndex, values []column.Value) (bool, error)
 	// NewDecoder returns a decoder for one goroutine.
-	NewDecoder(field FieldIndex) Decoder
+	NewDecoder(field FieldIndex, meter *Meter) Decoder
+	// NewMeter returns a meter for the decoders of one goroutine.
+	NewMeter() *Meter
 }
 
 // Decoder reads one field.
@@ -52,6 +64,12 @@ type Summary struct {
 	// HidesNaN says that some rows may be NaN, though the bounds leave it out.
 	HidesNaN bool
 }
+
+// MaxSchemaParts bounds the columns of a schema and their parts, each of which takes far more memory than file.
+const MaxSchemaParts = 16 * column.MaxColumns
+
+// ErrLargeSchema means that a schema exceeds that limit.
+var ErrLargeSchema = fmt.Errorf("the schema has more than %d parts", MaxSchemaParts)
 
 // MaxBlockBytes is the most text, and MaxBlockValues the most elements, that one leaf
 // decodes for a block. Blocks of wide rows are cut short to stay far below both.

@@ -82,4 +82,4 @@ func (d *groupDecoder) Locate(row int) format.Origin {
 	return format.Origin{Row: d.rowsBefore + d.cursor.Block().Start + int64(row) + 1}
 }
 
-func (*groupDecoder) Close() {}
+func (d *groupDecoder) Close() { d.cursor.Release() }

@@ -19,8 +19,9 @@ const readAhead = 16 << 10
 // Window reads parts of a file into a buffer that it reuses. It trusts no offset or length.
 // A copy of an unused Window is another window on the same file.
 type Window struct {
-	File io.ReaderAt
-	Size int64
+	File  io.ReaderAt
+	Size  int64
+	Share Share
 
 	start  int64
 	buffer []byte
@@ -32,7 +33,11 @@ func (w *Window) Read(offset, n int64) ([]byte, error) {
 		return nil, Corruptf("%d bytes at offset %d lie outside the file of %d", n, offset, w.Size)
 	}
 	if offset < w.start || offset+n > w.start+int64(len(w.buffer)) {
-		w.start, w.buffer = offset, column.Sized(w.buffer, int(min(max(n, readAhead), w.Size-offset)))
+		size := int(min(max(n, readAhead), w.Size-offset))
+		if err := w.Share.Hold(size); err != nil {
+			return nil, err
+		}
+		w.start, w.buffer = offset, column.Sized(w.buffer, size)
 		if got, err := w.File.ReadAt(w.buffer, offset); got < len(w.buffer) {
 			w.Forget()
 			if errors.Is(err, io.EOF) {

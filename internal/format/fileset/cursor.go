@@ -91,6 +91,9 @@ func (c *cursor) Close() {
 	if c.decoder != nil {
 		c.scan.recycle(c.decoder)
 	}
+	if c.groups != nil {
+		c.groups.Release()
+	}
 	if c.inMorsel {
 		c.scan.finishMorsel()
 	}

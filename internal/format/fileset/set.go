@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/budget"
 	"github.com/doric-db/doric/internal/format"
 	"github.com/doric-db/doric/internal/format/columnar"
 	"github.com/doric-db/doric/internal/format/input"
@@ -33,6 +34,8 @@ type Options struct {
 	Properties map[string]string
 	// Zone is what instants are shown in. Nil is UTC.
 	Zone *time.Location
+	// Memory is what unusually large pages and batches are drawn from.
+	Memory *budget.Budget
 	// TempDir is where a Parquet or ORC file that is compressed as a whole is unpacked.
 	TempDir string
 }
@@ -121,7 +124,7 @@ func (m *member) describe(ctx context.Context, fsys FS, o Options) (err error) {
 	if m.spec, err = SpecOf(m.name, o.Properties, ""); err != nil {
 		return err
 	}
-	m.spec.Zone, m.spec.TempDir = o.Zone, o.TempDir
+	m.spec.Zone, m.spec.Memory, m.spec.TempDir = o.Zone, o.Memory, o.TempDir
 	if m.spec.Format == input.JSON && m.spec.JSON.Paths == nil {
 		return m.findKeys(ctx, fsys)
 	}

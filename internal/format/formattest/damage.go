@@ -12,11 +12,16 @@ import (
 	"testing"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/budget"
 	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/columnar"
 )
 
-// maxAllocated is far more than reading any fixture takes, and far less than a false length would.
-const maxAllocated = 256 << 20
+// maxAllocated is what the buffers that a decoder may hold without asking can take while they grow.
+const maxAllocated = 512 << 20
+
+// Options returns those under which Survive reads: with no memory to draw on.
+func Options() columnar.Options { return columnar.Options{Memory: budget.New("tests", 0)} }
 
 func allocated() uint64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
@@ -74,17 +79,7 @@ func CheckDamage(t *testing.T, open Open, data []byte) {
 // Fuzz runs Survive on mutations of the tiny files in seeds.zip that match a pattern: once whole,
 // and once under a hint, which reads their statistics and indexes.
 func Fuzz(f *testing.F, pattern string, open Open) {
-	packed := Fixture(f, "seeds.zip")
-	seeds, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
-	if err != nil {
-		f.Fatal(err)
-	}
-	names, _ := fs.Glob(seeds, pattern)
-	for _, name := range names {
-		data, err := fs.ReadFile(seeds, name)
-		if err != nil {
-			f.Fatal(err)
-		}
+	for _, data := range unzip(f, "seeds.zip", pattern) {
 		f.Add(data)
 	}
 	const point = 7 // The seeds start with a column that counts their rows.
@@ -93,4 +88,42 @@ func Fuzz(f *testing.F, pattern string, open Open) {
 		_, _ = Survive(t, open, data)
 		_, _ = Survive(t, open, data, hint)
 	})
+}
+
+// CheckBombs requires the valid files in bombs.zip that match a pattern to be refused: for lack of
+// memory if there is none to draw on, and else for their expansion. Each must give back what it drew.
+func CheckBombs(t *testing.T, pattern string, open func([]byte, columnar.Options) (format.Reader, error)) {
+	for i, data := range unzip(t, "bombs.zip", pattern) {
+		_, err := Survive(t, func(data []byte) (format.Reader, error) { return open(data, Options()) }, data)
+		if !errors.Is(err, budget.ErrExceeded) && !errors.Is(err, columnar.ErrExpansion) {
+			t.Errorf("file %d, without memory: %v", i, err)
+		}
+		ample := columnar.Options{Memory: budget.New("tests", 1<<40)}
+		_, err = each(func(data []byte) (format.Reader, error) { return open(data, ample) }, data, nil, func(*format.Batch) error { return nil })
+		if !errors.Is(err, columnar.ErrExpansion) || ample.Memory.Used() != 0 {
+			t.Errorf("file %d: %v, with %d bytes still reserved", i, err, ample.Memory.Used())
+		}
+	}
+}
+
+// unzip returns the files of a fixture that match a pattern.
+func unzip(t testing.TB, name, pattern string) (files [][]byte) {
+	t.Helper()
+	packed := Fixture(t, name)
+	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	names, _ := fs.Glob(archive, pattern)
+	for _, name := range names {
+		data, err := fs.ReadFile(archive, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, data)
+	}
+	if len(files) == 0 {
+		t.Fatalf("nothing in %s matches %s", name, pattern)
+	}
+	return files
 }

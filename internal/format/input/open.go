@@ -54,7 +54,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		s.JSON.Fields = want
 		return json.NewReader(source, s.JSON)
 	case Arrow:
-		return arrow.NewReader(source, s.Zone)
+		return arrow.NewReader(source, s.Options)
 	default:
 	}
 	file, ok := source.(File)
@@ -66,9 +66,9 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		r.held, file = append(r.held, spooled), spooled
 	}
 	if s.Format == ORC {
-		return orc.Open(file, file.Size(), s.Zone)
+		return orc.Open(file, file.Size(), s.Options)
 	}
-	return parquet.Open(file, file.Size(), s.Zone)
+	return parquet.Open(file, file.Size(), s.Options)
 }
 
 // reader closes what was opened under it.

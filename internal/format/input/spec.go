@@ -11,8 +11,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/doric-db/doric/internal/format/columnar"
 	"github.com/doric-db/doric/internal/format/compress"
 	"github.com/doric-db/doric/internal/format/csv"
 	"github.com/doric-db/doric/internal/format/json"
@@ -36,8 +36,7 @@ type Spec struct {
 	Compression compress.Codec
 	CSV         csv.Options
 	JSON        json.Options
-	// Zone is where timestamps that a file stores as instants are read. Nil is UTC.
-	Zone *time.Location
+	columnar.Options
 	// TempDir is where a stream is kept if its format must be read at any offset. It defaults to the system's.
 	TempDir string
 	// MaxBytes, if not 0, limits the size of a compressed input once it is decompressed.

@@ -7,17 +7,18 @@ import (
 )
 
 // NewDecoder implements columnar.File.
-func (f *file) NewDecoder(field columnar.FieldIndex) columnar.Decoder {
+func (f *file) NewDecoder(field columnar.FieldIndex, meter *columnar.Meter) columnar.Decoder {
 	n := f.nodes[field]
 	if n != f.root { // A whole row can be NULL, so the field is read as the one field of the root.
 		n = &node{Field: column.Field{Type: column.StructOf(n.Field)}, kind: kindStruct, children: []*node{n}}
 	}
-	return &decoder{file: f, root: f.newColumnReader(n)}
+	return &decoder{file: f, root: f.newColumnReader(n, meter)}
 }
 
 type decoder struct {
 	file      *file
 	root      *columnReader
+	stripe    *stripe // Kept for the other decoders.
 	row, rows int64
 }
 
@@ -26,7 +27,7 @@ func (d *decoder) Start(group int) error {
 	if err != nil {
 		return err
 	}
-	d.row, d.rows = 0, d.file.stripeRows[group]
+	d.stripe, d.row, d.rows = s, 0, d.file.stripeRows[group]
 	return d.root.start(s)
 }
 
@@ -70,6 +71,7 @@ type columnReader struct {
 	values   valueReader
 	present  flagStream
 	out      *column.Vector
+	share    columnar.Share // That of the text, dictionary or elements in out.
 
 	stored *storedColumn
 	parts  []part // In the order in which the row index locates them.
@@ -84,11 +86,12 @@ type valueReader interface {
 	read(r *columnReader, n int) error
 }
 
-func (f *file) newColumnReader(n *node) *columnReader {
-	r := &columnReader{node: n, file: f, values: f.newValueReader(n), present: flagStream{stream: f.newStream(), packed: true}}
+func (f *file) newColumnReader(n *node, meter *columnar.Meter) *columnReader {
+	r := &columnReader{node: n, file: f, values: f.newValueReader(n, meter), present: flagStream{stream: f.newStream(meter), packed: true}}
+	r.share.Meter = meter
 	r.out = &column.Vector{Type: n.Type, Children: make([]*column.Vector, len(n.Type.Fields))}
 	for _, child := range n.children {
-		r.children = append(r.children, f.newColumnReader(child))
+		r.children = append(r.children, f.newColumnReader(child, meter))
 	}
 	return r
 }

@@ -11,7 +11,7 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"time"
+	"weak"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -31,8 +31,8 @@ const (
 
 // file implements columnar.File.
 type file struct {
+	columnar.Options
 	window     columnar.Window // Never read through, only copied.
-	zone       *time.Location
 	codec      block.Codec
 	chunkBytes int
 
@@ -49,9 +49,8 @@ type file struct {
 }
 
 // Open reads the footer of a file of the given size, and returns a *columnar.Reader.
-// Timestamps that are stored as instants are read as times in zone; nil means UTC.
-func Open(r io.ReaderAt, size int64, zone *time.Location) (format.Reader, error) {
-	f := &file{window: columnar.Window{File: r, Size: size}, zone: zone}
+func Open(r io.ReaderAt, size int64, options columnar.Options) (format.Reader, error) {
+	f := &file{window: columnar.Window{File: r, Size: size}, Options: options}
 	if err := f.open(); err != nil {
 		return nil, fmt.Errorf("orc: %w", err)
 	}
@@ -69,6 +68,9 @@ func (f *file) open() error {
 	}
 	if footerErr != nil {
 		return footerErr
+	}
+	if int64(len(f.stripes))*int64(f.root.last) > 1<<20+f.window.Size { // Their list would take far more memory than the file.
+		return nil
 	}
 	return f.parseExtent("stripe statistics", statistics, func(v value) {
 		for stripe := range v.all(1) {
@@ -112,7 +114,7 @@ func (f *file) readPostscript() (footer, statistics extent, err error) {
 	if size >= len(tail) || parse(tail[len(tail)-1-size:len(tail)-1], func(v value) {
 		footer.size, codec, chunkBytes = v.get(1).size(), v.get(2).size(), v.get(3).size()
 		statistics.size, f.writerVersion = v.get(5).size(), v.get(6).size()
-		f.intDecimals = slices.Equal(v.sizes(4), []int64{1, 9999})
+		f.intDecimals = slices.Equal(v.sizes(4, size), []int64{1, 9999})
 		if ending, found := v.find(8000); found && !bytes.Equal(ending.bytes, []byte(magic)) { // Hive 0.11 wrote none.
 			*v.bad = true
 		}
@@ -130,14 +132,11 @@ func (f *file) readPostscript() (footer, statistics extent, err error) {
 	return footer, statistics, nil
 }
 
-// maxTypes bounds the nodes of a schema, each of which takes far more memory than file.
-const maxTypes = 1 << 20
-
 func (f *file) readFooter(v value) (err error) {
 	var types []value
 	for t := range v.all(4) {
-		if types = append(types, t); len(types) > maxTypes {
-			return fmt.Errorf("the schema has more than %d parts", maxTypes)
+		if types = append(types, t); len(types) > columnar.MaxSchemaParts {
+			return columnar.ErrLargeSchema
 		}
 	}
 	if f.root, err = buildNode(types, 0, 0); err != nil {
@@ -163,7 +162,7 @@ func (f *file) readFooter(v value) (err error) {
 		if streams.start < end || footer.size == 0 || footer.start+footer.size > f.window.Size || rows > maxSize {
 			return columnar.Corruptf("stripe %d lies outside its place in the file", len(f.stripes))
 		}
-		f.stripes = append(f.stripes, sync.OnceValues(func() (*stripe, error) { return f.readStripe(streams, footer) }))
+		f.stripes = append(f.stripes, f.lazyStripe(streams, footer))
 		f.stripeRows = append(f.stripeRows, s.get(5).size())
 		rows, end = rows+s.get(5).size(), footer.start+footer.size
 	}
@@ -178,6 +177,11 @@ func (f *file) Fields() []column.Field { return f.fields }
 
 // Groups implements columnar.File.
 func (f *file) Groups() []int64 { return f.stripeRows }
+
+// NewMeter implements columnar.File.
+func (f *file) NewMeter() *columnar.Meter {
+	return &columnar.Meter{Memory: f.Memory, InputBytes: f.window.Size}
+}
 
 type streamKind int
 
@@ -201,6 +205,22 @@ type storedColumn struct {
 	coded          bool
 	version1       bool
 	dictionarySize int
+}
+
+// lazyStripe returns a function that gives a stripe's footer, which is kept only while some decoder has it.
+func (f *file) lazyStripe(streams, footer extent) func() (*stripe, error) {
+	var mu sync.Mutex
+	var kept weak.Pointer[stripe]
+	return func() (s *stripe, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if s = kept.Value(); s == nil {
+			if s, err = f.readStripe(streams, footer); err == nil {
+				kept = weak.Make(s)
+			}
+		}
+		return s, err
+	}
 }
 
 func (f *file) readStripe(streams, footer extent) (*stripe, error) {

@@ -28,15 +28,16 @@ const (
 
 // Size implements columnar.File.
 func (f *file) Size(group int, field columnar.FieldIndex) (size int64) {
-	if f.statistics == nil {
-		return 0
-	}
 	n := f.nodes[field]
+	least := 8 * min(f.stripeRows[group], math.MaxInt32) * int64(n.last-n.id+1) // A NULL takes as much as a value.
+	if f.statistics == nil {
+		return least
+	}
 	for _, encoded := range f.statistics[group][n.id : n.last+1] {
 		s := value{bytes: encoded, bad: new(bool)}
 		size += 8*s.get(statValues).size() + s.get(statStrings).get(3).signed() + s.get(statBinary).get(1).signed()
 	}
-	return size
+	return max(size, least)
 }
 
 // Summary implements columnar.File.
@@ -68,6 +69,12 @@ func (f *file) Pages(group int, field columnar.FieldIndex) ([]columnar.Summary, 
 // MayHold implements columnar.File. ORC's bloom filters are not used.
 func (*file) MayHold(int, columnar.FieldIndex, []column.Value) (bool, error) { return true, nil }
 
+// Limits on a row index, far above those of a real one. A longer one is not used.
+const (
+	maxIndexEntries = 1 << 16
+	maxPositions    = 32
+)
+
 type indexEntry struct {
 	position   position
 	statistics []byte
@@ -79,9 +86,12 @@ func (f *file) readRowIndex(c *storedColumn, rows int64) (entries []indexEntry, 
 		return nil, nil
 	}
 	want := (rows + f.indexStride - 1) / f.indexStride
+	if want > maxIndexEntries {
+		return nil, nil
+	}
 	err := f.parseExtent("row index", c.streams[rowIndexStream], func(v value) {
 		for entry := range v.all(1) {
-			if entries = append(entries, indexEntry{entry.sizes(1), entry.get(2).bytes}); int64(len(entries)) > want {
+			if entries = append(entries, indexEntry{entry.sizes(1, maxPositions), entry.get(2).bytes}); int64(len(entries)) > want {
 				return
 			}
 		}
@@ -141,7 +151,7 @@ func (f *file) bounds(n *node, statistics value, in *stripe) (low, high column.V
 			}
 			return one.Value(0), true
 		})
-	case n.kind == kindInstant && foreign.IsUTC(f.zone), n.kind == kindTimestamp && in != nil && (in.zone == "UTC" || in.zone == "GMT"):
+	case n.kind == kindInstant && foreign.IsUTC(f.Zone), n.kind == kindTimestamp && in != nil && (in.zone == "UTC" || in.zone == "GMT"):
 		read(statTimestamps, 3, func(v value) (column.Value, bool) {
 			millis := v.signed()
 			return column.Value{Int: 1000 * millis}, millis >= column.MinDateTime/1000 && millis <= column.MaxDateTime/1000

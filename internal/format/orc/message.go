@@ -93,13 +93,13 @@ func (v value) size() int64 {
 
 func (v value) signed() int64 { return protowire.DecodeZigZag(v.number) }
 
-// sizes returns a repeated field of counts or offsets, packed or not.
-func (v value) sizes(id int) (sizes []int64) {
+// sizes returns a repeated field of counts or offsets, packed or not, of which there may be at most limit.
+func (v value) sizes(id, limit int) (sizes []int64) {
 	for field := range v.all(id) {
 		if field.bytes == nil {
 			sizes = append(sizes, field.size())
 		}
-		for data := field.bytes; len(data) > 0; {
+		for data := field.bytes; len(data) > 0 && len(sizes) <= limit; {
 			var n int
 			if field.number, n = protowire.ConsumeVarint(data); n < 0 {
 				*v.bad = true
@@ -107,6 +107,7 @@ func (v value) sizes(id int) (sizes []int64) {
 			}
 			sizes, data = append(sizes, field.size()), data[n:]
 		}
+		*v.bad = *v.bad || len(sizes) > limit
 	}
 	return sizes
 }

@@ -8,12 +8,17 @@ import (
 
 	"github.com/doric-db/doric/column/columntest"
 	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/columnar"
 	"github.com/doric-db/doric/internal/format/formattest"
 )
 
-func open(data []byte) (format.Reader, error) {
-	return Open(bytes.NewReader(data), int64(len(data)), nil)
+func open(data []byte) (format.Reader, error) { return openWith(data, formattest.Options()) }
+
+func openWith(data []byte, options columnar.Options) (format.Reader, error) {
+	return Open(bytes.NewReader(data), int64(len(data)), options)
 }
+
+func TestBombs(t *testing.T) { formattest.CheckBombs(t, "*.orc", openWith) }
 
 func TestValues(t *testing.T) { formattest.CheckValues(t, ".orc", open) }
 

@@ -71,7 +71,7 @@ func buildNode(types []value, id columnID, depth int) (*node, error) {
 	}
 	t := types[id]
 	n := &node{id: id, last: id, kind: typeKind(t.get(1).size())}
-	for _, next := range t.sizes(2) {
+	for _, next := range t.sizes(2, columnar.MaxSchemaParts) {
 		if columnID(next) != n.last+1 {
 			return nil, columnar.Corruptf("the schema is not one tree of columns")
 		}

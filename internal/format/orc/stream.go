@@ -31,10 +31,12 @@ type stream struct {
 	extent extent
 	at     int64 // Within the extent.
 	buffer []byte
+	share  columnar.Share
 }
 
-func (f *file) newStream() *stream {
-	s := &stream{file: f, window: f.window}
+func (f *file) newStream(meter *columnar.Meter) *stream {
+	s := &stream{file: f, window: f.window, share: columnar.Share{Meter: meter}}
+	s.window.Share = s.share
 	s.More = s.nextChunk
 	return s
 }
@@ -64,8 +66,10 @@ func (s *stream) nextChunk() ([]byte, error) {
 	if b, err = s.read(header >> 1); err != nil || header&1 == 1 {
 		return b, err
 	}
-	s.buffer, err = s.file.codec.Decompress(s.buffer, b, s.file.chunkBytes)
-	return s.buffer, err
+	if s.buffer, err = s.file.codec.Decompress(s.buffer, b, s.file.chunkBytes); err != nil {
+		return nil, err
+	}
+	return s.buffer, s.share.Hold(cap(s.buffer))
 }
 
 // position is the numbers with which a row index entry locates each stream of a column in turn.
@@ -108,14 +112,20 @@ func (s *stream) seek(p *position) error {
 
 // parseExtent decompresses a message and passes it to read, which may keep its bytes.
 func (f *file) parseExtent(what string, e extent, read func(value)) error {
-	s := f.newStream()
+	meter := f.NewMeter()
+	defer meter.Release()
+	s, share := f.newStream(meter), columnar.Share{Meter: meter}
 	s.start(e)
 	var data []byte
 	chunk, err := s.nextChunk()
 	for ; err == nil; chunk, err = s.nextChunk() {
-		if data = append(data, chunk...); len(data) > maxMetadataBytes {
+		if len(data)+len(chunk) > maxMetadataBytes {
 			return fmt.Errorf("the %s is larger than the limit of %d bytes", what, maxMetadataBytes)
 		}
+		if err = share.Hold(2 * (len(data) + len(chunk))); err != nil { // It is copied as it grows.
+			break
+		}
+		data = append(data, chunk...)
 	}
 	if errors.Is(err, io.EOF) {
 		err = parse(data, read)

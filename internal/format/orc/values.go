@@ -14,25 +14,28 @@ import (
 	"github.com/doric-db/doric/internal/format/foreign"
 )
 
-func (f *file) newValueReader(n *node) valueReader {
-	ints := func() intStream { return intStream{stream: f.newStream()} }
+// valueBytes estimates the memory of one value, with the scratch space of its decoding.
+const valueBytes = 16
+
+func (f *file) newValueReader(n *node, meter *columnar.Meter) valueReader {
+	ints := func() intStream { return intStream{stream: f.newStream(meter)} }
 	switch kind := n.Type.Kind; {
 	case n.kind == kindUnion:
-		return &unions{tags: flagStream{stream: f.newStream()}, numbers: column.NewVector(column.Of(column.TinyInt))}
+		return &unions{tags: flagStream{stream: f.newStream(meter)}, numbers: column.NewVector(column.Of(column.TinyInt))}
 	case kind == column.Struct:
 		return structs{}
 	case kind.IsNested():
 		return &lists{ints()}
 	case kind == column.Boolean || kind == column.TinyInt:
-		return &flags{flagStream{stream: f.newStream(), packed: kind == column.Boolean}}
+		return &flags{flagStream{stream: f.newStream(meter), packed: kind == column.Boolean}}
 	case kind.IsFloat():
-		return floats{f.newStream()}
+		return floats{f.newStream(meter)}
 	case kind == column.DateTime:
 		return &timestamps{seconds: ints(), nanos: ints()}
 	case kind == column.Decimal && (!f.intDecimals || n.Type.Layout() == column.WideLayout):
-		return &decimals{f.newStream(), ints()}
+		return &decimals{f.newStream(meter), ints()}
 	case n.Type.Layout() == column.BytesLayout:
-		return &texts{data: f.newStream(), lengths: ints(), codes: ints()}
+		return &texts{data: f.newStream(meter), lengths: ints(), codes: ints()}
 	default:
 		return &integers{ints()}
 	}
@@ -165,7 +168,7 @@ func (d *timestamps) start(r *columnReader, s *stripe) error {
 		return nil
 	}
 	written := time.UTC
-	if d.shownIn = r.file.zone; r.kind == kindTimestamp {
+	if d.shownIn = r.file.Zone; r.kind == kindTimestamp {
 		var err error
 		if offset := strings.TrimPrefix(s.zone, "GMT"); offset != "" { // Java spells an offset GMT+08:00.
 			written, err = column.ParseZone(offset)
@@ -222,6 +225,9 @@ func (d *texts) start(r *columnReader, _ *stripe) error {
 	if r.stored.dictionarySize > columnar.MaxBlockValues {
 		return columnar.ErrLargeBlock
 	}
+	if err := r.share.Hold(valueBytes * r.stored.dictionarySize); err != nil {
+		return err
+	}
 	d.data.start(r.stored.streams[dictionaryStream])
 	d.lengths.runs.Version1 = r.stored.version1
 	d.lengths.start(r.stored.streams[lengthStream])
@@ -258,6 +264,9 @@ func (d *texts) read(r *columnReader, n int) error {
 
 func (d *texts) readPlain(r *columnReader, v *column.Vector, n int) error {
 	size, err := readSpans(v, &d.lengths, n, columnar.MaxBlockBytes)
+	if err == nil {
+		err = r.share.Hold(valueBytes*n + size)
+	}
 	if err == nil {
 		v.Data, err = d.data.Append(v.Data, size)
 	}
@@ -299,6 +308,9 @@ func (d *lists) start(r *columnReader, _ *stripe) error {
 
 func (d *lists) read(r *columnReader, n int) error {
 	elements, err := readSpans(r.out, &d.lengths, n, columnar.MaxBlockValues)
+	if err == nil {
+		err = r.share.Hold(valueBytes * elements * int(r.last-r.id))
+	}
 	if err != nil {
 		return err
 	}

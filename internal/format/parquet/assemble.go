@@ -81,6 +81,11 @@ func (a *assembler) readLeaf(rows columnar.Range) (*column.Vector, error) {
 	if err := r.read(rows); err != nil {
 		return nil, err
 	}
+	if r.rebuild != nil && r.raw.Dict != nil {
+		if err := r.dictionary.holdCopies(0, r.raw.Codes); err != nil {
+			return nil, err
+		}
+	}
 	v, err := r.refine(r.raw, r.scratch)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/columnar"
 )
 
 var benchFile = flag.String("file", "", "a Parquet file for BenchmarkDecode")
@@ -27,7 +28,7 @@ func BenchmarkDecode(b *testing.B) {
 	b.SetBytes(info.Size())
 	b.ReportAllocs()
 	for b.Loop() {
-		r, err := Open(f, info.Size(), nil)
+		r, err := Open(f, info.Size(), columnar.Options{})
 		if err == nil {
 			err = r.Select(format.All(r))
 		}

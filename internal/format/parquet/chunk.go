@@ -39,12 +39,20 @@ type chunkReader struct {
 	values             valueDecoder // Nil until a value is needed: a page of NULLs may have no bytes.
 
 	// What the last read took.
-	reps, defs   []level
-	raw, scratch *column.Vector
+	reps, defs            []level
+	raw, scratch          *column.Vector
+	taken                 int // Entries.
+	entryShare, byteShare columnar.Share
 }
 
 func newChunkReader(l *leaf, window columnar.Window) *chunkReader {
-	return &chunkReader{leaf: l, pages: pageReader{window: window}, raw: column.NewVector(l.rawType), scratch: column.NewVector(l.typ)}
+	share := window.Share
+	r := &chunkReader{
+		leaf: l, pages: pageReader{window: window, share: share}, raw: column.NewVector(l.rawType), scratch: column.NewVector(l.typ),
+		entryShare: share, byteShare: share,
+	}
+	r.dictionary = dictionary{share: share, copies: &r.byteShare}
+	return r
 }
 
 func (r *chunkReader) start(g *rowGroup) error {
@@ -190,7 +198,7 @@ func (r *chunkReader) cutLevels(data []byte, encoding, n int, greatest level) (l
 
 // takeRows replaces what was taken with the next n rows. A row of lists may span pages.
 func (r *chunkReader) takeRows(n int) error {
-	r.reps, r.defs = r.reps[:0], r.defs[:0]
+	r.reps, r.defs, r.taken = r.reps[:0], r.defs[:0], 0
 	r.raw.Reset()
 	r.row += int64(n)
 	for n > 0 || r.rep > 0 && (r.left > 0 || !r.atEnd()) {
@@ -245,7 +253,10 @@ func (r *chunkReader) takeReps(n int) (entries, started int, err error) {
 
 // takeEntries takes n definition levels of the open page, and their values.
 func (r *chunkReader) takeEntries(n int) (err error) {
-	r.left -= n
+	r.left, r.taken = r.left-n, r.taken+n
+	if err := r.entryShare.Hold(r.taken * r.entryBytes); err != nil {
+		return err
+	}
 	if r.def > 0 {
 		defs := extend(&r.defs, n)
 		if err := r.defRuns.read(defs); err != nil {
@@ -265,7 +276,7 @@ func (r *chunkReader) takeEntries(n int) (err error) {
 	case coded:
 		r.values, err = &r.dictionary, r.dictionary.start(r.encoded)
 	default:
-		r.values, err = r.newValueDecoder(r.encoding, r.encoded)
+		r.values, err = r.newValueDecoder(r.encoding, r.encoded, &r.byteShare)
 	}
 	if err == nil && !coded && r.raw.Dict != nil {
 		err = r.dictionary.uncode(r.raw)
@@ -273,5 +284,8 @@ func (r *chunkReader) takeEntries(n int) (err error) {
 	if err != nil {
 		return err
 	}
-	return r.values.decode(r.raw, n)
+	if err := r.values.decode(r.raw, n); err != nil {
+		return err
+	}
+	return r.byteShare.Hold(len(r.raw.Data)) // What was only copied may be counted late: it is no larger than its page.
 }

@@ -113,13 +113,14 @@ type deltaBytes struct {
 	lengths  deltaInts
 	data     []byte
 	width    int // The length of every value, or 0.
+	share    *columnar.Share
 
 	previous []byte
 	scratch  []int64
 }
 
-func newDeltaBytes(data []byte, prefixed bool, width int) (_ *deltaBytes, err error) {
-	d := &deltaBytes{data: data, width: width}
+func newDeltaBytes(data []byte, prefixed bool, width int, share *columnar.Share) (_ *deltaBytes, err error) {
+	d := &deltaBytes{data: data, width: width, share: share}
 	parts := []*deltaInts{&d.lengths}
 	if prefixed {
 		d.prefixes = new(deltaInts)
@@ -148,14 +149,18 @@ func (d *deltaBytes) decode(dst *column.Vector, n int) error {
 	} else if err := d.prefixes.read(prefixes); err != nil {
 		return err
 	}
+	size := len(dst.Data)
+	for i, length := range lengths {
+		size += int(uint32(prefixes[i])) + int(uint32(length))
+	}
+	if err := d.share.HoldBlock(size); err != nil {
+		return err
+	}
 	previous := d.previous
 	for i, length := range lengths {
 		prefix, start := prefixes[i], len(dst.Data)
 		if uint64(length) > uint64(len(d.data)) || uint64(prefix) > uint64(len(previous)) || d.width > 0 && prefix+length != int64(d.width) {
 			return errBadDelta
-		}
-		if int64(start)+prefix+length > columnar.MaxBlockBytes {
-			return columnar.ErrLargeBlock
 		}
 		dst.Data = append(append(dst.Data, previous[:prefix]...), d.data[:length]...)
 		dst.Spans = append(dst.Spans, column.Span{Start: uint32(start), End: uint32(len(dst.Data))})

@@ -13,11 +13,20 @@ type dictionary struct {
 
 	codes   hybrid[uint32]
 	scratch []uint32
+
+	share  columnar.Share
+	copies *columnar.Share // That of the values that are copied out.
 }
 
 // load reads a dictionary page into new memory, since vectors that were handed out may keep the last.
 func (d *dictionary) load(l *leaf, data []byte, n int) error {
-	plain, err := l.newValueDecoder(encodingPlain, data)
+	if n > 8*len(data) {
+		return errCutPage
+	}
+	if err := d.share.Hold(len(data) + 8*n); err != nil {
+		return err
+	}
+	plain, err := l.newValueDecoder(encodingPlain, data, nil)
 	if err != nil {
 		return err
 	}
@@ -87,13 +96,17 @@ func (d *dictionary) uncode(v *column.Vector) error {
 }
 
 func (d *dictionary) appendUncoded(dst *column.Vector, codes []uint32) error {
-	size := len(dst.Data)
-	for _, code := range codes {
-		size += d.values.Spans[code].Len()
-	}
-	if size > columnar.MaxBlockBytes {
-		return columnar.ErrLargeBlock
+	if err := d.holdCopies(len(dst.Data), codes); err != nil {
+		return err
 	}
 	dst.AppendRows(d.values, codes)
 	return nil
+}
+
+// holdCopies returns an error if a block that has some bytes may not take a copy of the entry of each code.
+func (d *dictionary) holdCopies(size int, codes []uint32) error {
+	for _, code := range codes {
+		size += d.values.Spans[code].Len()
+	}
+	return d.copies.HoldBlock(size)
 }

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -30,6 +29,7 @@ const (
 // file implements columnar.File.
 type file struct {
 	footer
+	columnar.Options
 	window    columnar.Window // Never read through, only copied.
 	nodes     []*node         // By columnar.FieldIndex.
 	fields    []column.Field
@@ -37,20 +37,19 @@ type file struct {
 }
 
 // Open reads the footer of a file of the given size, and returns a *columnar.Reader.
-// Timestamps that are stored as instants are read as times in zone; nil means UTC.
-func Open(r io.ReaderAt, size int64, zone *time.Location) (format.Reader, error) {
-	f := &file{window: columnar.Window{File: r, Size: size}}
-	if err := f.open(zone); err != nil {
+func Open(r io.ReaderAt, size int64, options columnar.Options) (format.Reader, error) {
+	f := &file{Options: options, window: columnar.Window{File: r, Size: size}}
+	if err := f.open(); err != nil {
 		return nil, fmt.Errorf("parquet: %w", err)
 	}
 	return &columnar.Reader{File: f}, nil
 }
 
-func (f *file) open(zone *time.Location) error {
+func (f *file) open() error {
 	if err := f.readFooter(); err != nil {
 		return err
 	}
-	b := schemaBuilder{elements: f.schema, zone: zone}
+	b := schemaBuilder{elements: f.schema, zone: f.Zone}
 	root, err := b.next()
 	if err != nil {
 		return err
@@ -138,9 +137,16 @@ func (f *file) Size(group int, field columnar.FieldIndex) (size int64) {
 	return size
 }
 
+// NewMeter implements columnar.File.
+func (f *file) NewMeter() *columnar.Meter {
+	return &columnar.Meter{Memory: f.Memory, InputBytes: f.window.Size}
+}
+
 // NewDecoder implements columnar.File.
-func (f *file) NewDecoder(field columnar.FieldIndex) columnar.Decoder {
-	return &decoder{f, newAssembler(f.nodes[field], f.window)}
+func (f *file) NewDecoder(field columnar.FieldIndex, meter *columnar.Meter) columnar.Decoder {
+	window := f.window
+	window.Share.Meter = meter
+	return &decoder{f, newAssembler(f.nodes[field], window)}
 }
 
 type decoder struct {

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 
+	"github.com/doric-db/doric/internal/format/columnar"
 	"github.com/doric-db/doric/internal/format/foreign"
 )
 
@@ -138,7 +139,9 @@ func (f *footer) read(t *thrift) {
 		switch id {
 		case 2:
 			for range t.elements() {
-				f.schema = append(f.schema, readElement(t))
+				if f.schema = append(f.schema, readElement(t)); len(f.schema) > columnar.MaxSchemaParts {
+					t.fail(columnar.ErrLargeSchema)
+				}
 			}
 		case 3:
 			f.rows = t.int64()

@@ -62,7 +62,7 @@ func (l *leaf) bound(plain []byte) (column.Value, bool) {
 	raw := column.NewVector(l.rawType)
 	if l.physical == physicalBytes {
 		raw.AppendBytes(plain)
-	} else if d, err := l.newValueDecoder(encodingPlain, plain); err != nil || d.decode(raw, 1) != nil {
+	} else if d, err := l.newValueDecoder(encodingPlain, plain, nil); err != nil || d.decode(raw, 1) != nil {
 		return column.Value{}, false
 	}
 	v, err := l.refine(raw, column.NewVector(l.typ))

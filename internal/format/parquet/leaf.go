@@ -25,6 +25,8 @@ type leaf struct {
 	rebuild      func(dst, raw *column.Vector) error
 
 	order order
+	// entryBytes estimates the memory of one entry: its levels, its value before and after, and its lists.
+	entryBytes int
 }
 
 // order says which of a writer's bounds are also bounds on the values that Doric reads.
@@ -65,12 +67,14 @@ func newLeaf(e *element, index leafIndex, at scope, zone *time.Location) (*leaf,
 			return nil, columnar.Corruptf("fixed length %d", l.width)
 		}
 	}
-	l.typ = l.rawType
+	l.typ, l.entryBytes = l.rawType, 8+2*int(at.def)+8*int(max(at.rep, 1)-1)
 	if err := l.annotate(e.annotation, zone); err != nil {
 		return nil, err
 	}
 	if l.rebuild == nil {
 		l.rawType = l.typ
+	} else {
+		l.entryBytes += 48
 	}
 	return l, nil
 }
@@ -177,6 +181,16 @@ func (l *leaf) asDecimal(precision, scale int) error {
 		l.asText(noOrder, func(dst []byte, raw *column.Vector, i int) []byte {
 			return foreign.AppendLongDecimal(dst, raw.Bytes(i), scale)
 		})
+		l.entryBytes += precision
+		asText := l.rebuild
+		l.rebuild = func(dst, raw *column.Vector) error {
+			for i := range raw.Len() {
+				if n := len(raw.Bytes(i)); n > maxDecimalDigits { // Printing takes more than linear time.
+					return columnar.Corruptf("a decimal of %d bytes", n)
+				}
+			}
+			return asText(dst, raw)
+		}
 	case inBytes:
 		l.rebuild = rebuildDecimal
 	}

@@ -122,6 +122,7 @@ type pageReader struct {
 	codec  block.Codec
 	offset int64 // Of the next header.
 	buffer []byte
+	share  columnar.Share
 }
 
 func (r *pageReader) start(c *chunk) error {
@@ -161,6 +162,9 @@ func (r *pageReader) load(p *page) (levels, rest []byte, err error) {
 	levels, rest = body[:levelBytes], body[levelBytes:]
 	if r.codec == nil || p.uncompressed || len(rest) == 0 {
 		return levels, rest, nil
+	}
+	if err := r.share.Hold(p.decodedSize); err != nil {
+		return nil, nil, err
 	}
 	if r.buffer, err = r.codec.Decompress(r.buffer, rest, p.decodedSize-levelBytes); err != nil {
 		return nil, nil, fmt.Errorf("page at offset %d: %w", p.body.start, err)

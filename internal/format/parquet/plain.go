@@ -30,7 +30,8 @@ type valueDecoder interface {
 }
 
 // newValueDecoder returns the decoder of a page that does not use the dictionary. It may write over data.
-func (l *leaf) newValueDecoder(encoding int, data []byte) (valueDecoder, error) {
+// share is that of the bytes of the vector that it will fill.
+func (l *leaf) newValueDecoder(encoding int, data []byte, share *columnar.Share) (valueDecoder, error) {
 	layout := l.rawType.Layout()
 	switch {
 	case encoding == encodingPlain && l.physical == physicalBoolean:
@@ -46,9 +47,9 @@ func (l *leaf) newValueDecoder(encoding int, data []byte) (valueDecoder, error) 
 		d := &deltaInts{narrow: l.width == 4}
 		return d, d.start(data)
 	case encoding == encodingDeltaLength && l.physical == physicalBytes:
-		return newDeltaBytes(data, false, 0)
+		return newDeltaBytes(data, false, 0, share)
 	case encoding == encodingDeltaBytes && layout == column.BytesLayout:
-		return newDeltaBytes(data, true, l.width)
+		return newDeltaBytes(data, true, l.width, share)
 	case encoding == encodingStreamSplit && l.width > 0 && len(data)%l.width == 0:
 		return &streamSplit{data: data, width: l.width}, nil
 	case encoding == encodingALP && layout == column.FloatLayout:

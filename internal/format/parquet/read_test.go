@@ -19,9 +19,13 @@ import (
 	"github.com/doric-db/doric/internal/format/formattest"
 )
 
-func open(data []byte) (format.Reader, error) {
-	return Open(bytes.NewReader(data), int64(len(data)), nil)
+func open(data []byte) (format.Reader, error) { return openWith(data, formattest.Options()) }
+
+func openWith(data []byte, options columnar.Options) (format.Reader, error) {
+	return Open(bytes.NewReader(data), int64(len(data)), options)
 }
+
+func TestBombs(t *testing.T) { formattest.CheckBombs(t, "*.parquet", openWith) }
 
 func TestValues(t *testing.T) { formattest.CheckValues(t, ".parquet", open) }
 
@@ -144,7 +148,9 @@ func TestALP(t *testing.T) {
 func TestInstantsAreShownInTheZone(t *testing.T) {
 	data := formattest.Fixture(t, "v2.parquet")
 	zone := must(column.ParseZone("America/New_York"))
-	inZone := func(data []byte) (format.Reader, error) { return Open(bytes.NewReader(data), int64(len(data)), zone) }
+	inZone := func(data []byte) (format.Reader, error) {
+		return Open(bytes.NewReader(data), int64(len(data)), columnar.Options{Zone: zone})
+	}
 	utc, local := formattest.ReadAll(t, open, data), formattest.ReadAll(t, inZone, data)
 	const nanos, instant = 15, 16
 	for i, micros := range utc.Columns[instant].Ints {

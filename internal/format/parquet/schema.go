@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/doric-db/doric/column"
@@ -124,7 +123,7 @@ func annotatedList(e *element, at scope, ahead []element, item *node) *node {
 	case inner.children > 1:
 	case e.logical == logicalMap: // Keys without values.
 		item = item.children[0]
-	case ahead[1].repetition != repeated && inner.name != "array" && !strings.HasSuffix(inner.name, "_tuple"):
+	case ahead[1].repetition != repeated && inner.name != "array" && inner.name != e.name+"_tuple":
 		// The standard's three levels. In the other shapes, from older writers, the repeated child is the element.
 		item = item.children[0]
 	}

@@ -15,8 +15,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/budget"
 	"github.com/doric-db/doric/internal/format"
 	"github.com/doric-db/doric/internal/format/arrow"
+	"github.com/doric-db/doric/internal/format/columnar"
 	"github.com/doric-db/doric/internal/query/expr"
 	"github.com/doric-db/doric/internal/query/sql"
 	"github.com/doric-db/doric/internal/session"
@@ -26,6 +28,7 @@ import (
 // of the call can interrupt Recv, and a statement must be able to give up before that.
 type upload struct {
 	idle     time.Duration
+	memory   *budget.Budget
 	messages chan *pb.FlightData
 	err      error          // Set before messages is closed.
 	first    *pb.FlightData // Until its part of the data is read.
@@ -71,7 +74,7 @@ func (u *upload) rows(ctx context.Context, zone *time.Location) (format.Reader, 
 				return arrow.Message{Metadata: m.GetDataHeader(), Body: m.GetDataBody()}, err
 			}
 		}
-	}, zone)
+	}, columnar.Options{Zone: zone, Memory: u.memory})
 }
 
 func (s *Server) countUpload(address string, change int64) {
@@ -88,7 +91,7 @@ func (s *Server) DoPut(stream pb.FlightService_DoPutServer) error {
 	address := addressesOf(ctx).Address
 	s.countUpload(address, 1)
 	defer s.countUpload(address, -1)
-	u := &upload{idle: s.options.UploadIdle(), messages: make(chan *pb.FlightData)}
+	u := &upload{idle: s.options.UploadIdle(), memory: s.options.Memory, messages: make(chan *pb.FlightData)}
 	go u.receive(stream)
 	first, err := u.next(ctx)
 	if errors.Is(err, io.EOF) || err == nil && first.FlightDescriptor == nil {

@@ -7,6 +7,7 @@ A digest covers one column, spelled as formattest.Spell spells it.
 
 import datetime
 import decimal
+import functools
 import hashlib
 import math
 import random
@@ -292,20 +293,41 @@ def write_arrow() -> None:
             stream.write_batch(pa.record_batch({"c": pa.array(words, coded)}))
 
 
+def add_to(archive: zipfile.ZipFile, name: str, write: Callable[..., None], t: pa.Table, **options: object) -> None:
+    sink = pa.BufferOutputStream()
+    write(t, sink, **options)
+    archive.writestr(zipfile.ZipInfo(name), sink.getvalue().to_pybytes(), zipfile.ZIP_DEFLATED)
+
+
+def write_stream(t: pa.Table, sink: pa.NativeFile, compression: str | None = None) -> None:
+    with pa.ipc.new_stream(sink, t.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as stream:
+        stream.write_table(t)
+
+
+def write_bombs() -> None:
+    """Writes valid files of a few kilobytes that take hundreds of megabytes to decode."""
+    size = 20_000_000
+    text, nulls = pa.array([b"a" * 5 * size]), pa.ListArray.from_arrays([0, size], pa.nulls(size, pa.int8()))
+    repeats = pa.ListArray.from_arrays([0, 3000], pa.array(["1" * 100_000] * 3000))
+    with zipfile.ZipFile(HERE / "bombs.zip", "w") as bombs:
+        add = functools.partial(add_to, bombs)
+        for name, values in {"text": text, "nulls": nulls}.items():
+            t = pa.table(dict.fromkeys("abcd", values))
+            add(f"{name}.parquet", pq.write_table, t, compression="zstd", write_statistics=False)
+            add(f"{name}.orc", pyarrow.orc.write_table, t, compression="zstd", compression_block_size=4 << 20)
+            add(f"{name}.arrows", write_stream, t, compression="zstd")
+        prefixes = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+        add("prefixes.parquet", pq.write_table, pa.table({"a": repeats}), write_statistics=False, **prefixes)
+        documents = pa.ListArray.from_arrays([0, 3000], repeats.values.cast(pa.json_()))
+        add("documents.parquet", pq.write_table, pa.table({"a": documents}), write_statistics=False)
+        add("nothing.arrows", write_stream, pa.table({"a": pa.ListArray.from_arrays([0, size], pa.nulls(size))}))
+
+
 def write_seeds() -> None:
     """Writes a tiny file of each type for the fuzzers, which are slow on large seeds and blind to compressed ones."""
     rows = 10
     with zipfile.ZipFile(HERE / "seeds.zip", "w") as seeds:
-
-        def add(name: str, write: Callable[..., None], t: pa.Table, **options: object) -> None:
-            sink = pa.BufferOutputStream()
-            write(t, sink, **options)
-            seeds.writestr(zipfile.ZipInfo(name), sink.getvalue().to_pybytes(), zipfile.ZIP_DEFLATED)
-
-        def write_stream(t: pa.Table, sink: pa.NativeFile, compression: str | None = None) -> None:
-            with pa.ipc.new_stream(sink, t.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as stream:
-                stream.write_table(t)
-
+        add = functools.partial(add_to, seeds)
         columns = table(rows, COMMON | RARE | ARROW_ONLY)
         columns = columns.append_column("runs", pa.RunEndEncodedArray.from_arrays([3, rows], ["a", None]))
         columns = columns.append_column("coded", columns["text"].dictionary_encode())
@@ -332,6 +354,7 @@ def main() -> None:
         write(common)
     write_arrow()
     write_seeds()
+    write_bombs()
     write_digests(
         "fixtures.txt",
         HERE,
