@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -25,7 +26,7 @@ type options struct {
 	dir, suites, engines, only, report, worker string
 	rows, seed                                 int
 	span, steady                               time.Duration
-	earlierPeers                               bool
+	earlierPeers, tenth                        bool
 }
 
 func main() {
@@ -42,6 +43,7 @@ func main() {
 	flag.DurationVar(&o.span, "span", 3*time.Second, "length of each test of a rate")
 	flag.DurationVar(&o.steady, "steady", 0, "have Doric go on with the small commits for this long, and show each tenth")
 	flag.BoolVar(&o.earlierPeers, "earlier-peers", false, "while tuning, take the peers' figures from their last run")
+	flag.BoolVar(&o.tenth, "tenth", false, "measure at a tenth of the size too, from another seed, and show how Doric's costs grow")
 	flag.StringVar(&o.worker, "worker", "", "internal: run ENGINE/SUITE in this process")
 	flag.Parse()
 	run := o.compare
@@ -58,35 +60,47 @@ func (o *options) path(parts ...string) string {
 	return filepath.Join(o.dir, fmt.Sprintf("%d-%d", o.rows, o.seed), filepath.Join(parts...))
 }
 
-func (o *options) compare() error {
-	if err := o.install(); err != nil {
+func (o *options) compare() (err error) {
+	var report report
+	report.full, err = o.measureAll(func(*suite) bool { return true })
+	if small := *o; o.tenth && err == nil {
+		small.rows, small.seed, small.steady = o.rows/10, o.seed+1, 0
+		report.tenth, err = small.measureAll(func(s *suite) bool { return !s.fixed })
+	}
+	if err != nil {
 		return err
 	}
-	var results results
+	fmt.Print(report.tables())
+	if err := errors.Join(report.full.disagreements(), report.tenth.disagreements()); err != nil || o.report == "" {
+		return err
+	}
+	return report.publish(o.report)
+}
+
+func (o *options) measureAll(wanted func(*suite) bool) (results results, err error) {
+	if err := o.install(); err != nil {
+		return nil, err
+	}
 	for name := range strings.SplitSeq(o.suites, ",") {
 		s, err := findSuite(name)
-		if err == nil {
+		if err == nil && wanted(s) {
 			err = o.generate(s.data)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for engine := range strings.SplitSeq(o.engines, ",") {
-			if engine == s.without {
+			if engine == s.without || !wanted(s) {
 				continue
 			}
 			measures, err := o.measure(engine, s)
 			if err != nil {
-				return fmt.Errorf("%s, %s: %w", engine, name, err)
+				return nil, fmt.Errorf("%s, %s: %w", engine, name, err)
 			}
 			results.add(s, engine, measures)
 		}
 	}
-	fmt.Print(results.tables())
-	if err := results.disagreements(); err != nil || o.report == "" {
-		return err
-	}
-	return results.publish(o.report)
+	return results, nil
 }
 
 // measure runs one suite for one engine in a process of its own, so that peaks of memory are apart.
@@ -103,7 +117,8 @@ func (o *options) measure(engine string, s *suite) (measures []measure, err erro
 		}
 		log.Printf("%s: %s", engine, s.name)
 		self, _ := os.Executable()
-		if err := command("", self, append(os.Args[1:], "-worker", engine+"/"+s.name)...); err != nil {
+		own := []string{"-worker", engine + "/" + s.name, "-rows", strconv.Itoa(o.rows), "-seed", strconv.Itoa(o.seed), "-steady", o.steady.String()}
+		if err := command("", self, slices.Concat(os.Args[1:], own)...); err != nil {
 			return nil, err
 		}
 	}

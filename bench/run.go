@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -124,7 +125,7 @@ func (r *run) queries(file string) (list []query) {
 			name, _, _ = strings.Cut(comment, " ")
 		} else if engine, sql, _ := strings.Cut(line, ": "); engine == r.engineName {
 			list[len(list)-1].sql = sql
-		} else if line != "" && engine != engines.DuckDB {
+		} else if line != "" && !slices.Contains(peers, engine) {
 			list = append(list, query{name, line})
 		}
 	}

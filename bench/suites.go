@@ -1,13 +1,16 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,12 +29,15 @@ type suite struct {
 	// without is the peer that is left out: DuckDB has no reader of ORC or Arrow files built in,
 	// and the later suites are not written in ClickHouse's SQL.
 	without string
-	run     func(*run)
+	// fixed says that its data has one size.
+	fixed bool
+	run   func(*run)
 }
 
 var suites = []*suite{
 	{name: "csv", data: "events", run: loadCSV},
 	{name: "queries", data: "events", after: "csv", title: "Queries on `events`", run: func(r *run) { r.timeQueries(r.queries("events")) }},
+	{name: "second", data: "events", after: "csv", title: "Queries written after tuning", run: func(r *run) { r.timeQueries(r.queries("second")) }},
 	{name: "export", data: "events", after: "csv", run: export},
 	{name: "json", data: "events", run: func(r *run) { loadEvents(r, "JSON lines load", "events.ndjson") }},
 	{name: "parquet", data: "events", run: func(r *run) { loadEvents(r, "Parquet load", "events.parquet") }},
@@ -41,10 +47,11 @@ var suites = []*suite{
 	{name: "small", data: "events", run: smallCommits},
 	{name: "lookup", data: "wide", run: lookups},
 	{name: "functions", data: "events", after: "csv", title: "Functions and operators", without: engines.ClickHouse, run: func(r *run) { r.timeQueries(r.queries("functions")) }},
-	{name: "flights", title: "Queries on `flights-3m.parquet`", without: engines.ClickHouse, run: flights},
-	{name: "tpch", data: "tpch", title: "TPC-H queries", without: engines.ClickHouse, run: tpch},
+	{name: "flights", fixed: true, title: "Queries on `flights-3m.parquet`", without: engines.ClickHouse, run: flights},
+	{name: "tpch", fixed: true, data: "tpch", title: "TPC-H queries", without: engines.ClickHouse, run: tpch},
 	{name: "nested", data: "nested", title: "Queries on nested columns", without: engines.ClickHouse, run: nested},
 	{name: "changes", data: "orders", without: engines.ClickHouse, run: changes},
+	{name: "fronts", data: "orders", title: "Small results, and queries on a Parquet file", without: engines.ClickHouse, run: fronts},
 }
 
 func suiteNames() (names []string) {
@@ -72,18 +79,29 @@ func loadCSV(r *run) {
 	loadEvents(r, "CSV load", "events.csv")
 	r.exec(r.ddl("tenants"))
 	r.load("tenants", "tenants.csv")
-	r.compact("events")
-	r.recordBytes("Size on disk", r.engine.Size)
+	if elapsed := r.compact("events"); r.engineName != engines.DuckDB { // It has nothing to merge.
+		r.record("Full compaction after that load", seconds, elapsed.Seconds())
+	}
+	size := r.engine.Size
+	if r.engineName == engines.ClickHouse {
+		size = r.sizeWithZstd
+	}
+	r.recordBytes("Size on disk", size)
+}
+
+// sizeWithZstd measures a copy of the events in ClickHouse's small form. Its queries keep the quick one, LZ4.
+func (r *run) sizeWithZstd() (int64, error) {
+	r.exec(strings.Replace(r.ddl("events"), "events", "small", 1) + ", default_compression_codec = 'ZSTD'")
+	before, err := r.engine.Size()
+	r.exec("INSERT INTO small SELECT * FROM events")
+	r.compact("small")
+	after, failure := r.engine.Size()
+	r.exec("DROP TABLE small SYNC")
+	return after - before, errors.Join(r.err, err, failure)
 }
 
 func export(r *run) {
-	r.record("Whole table as Arrow", seconds, r.bestOf(func() error {
-		rows, err := r.engine.Export("events")
-		if err == nil && rows != int64(r.rows) {
-			err = fmt.Errorf("exported %d rows", rows)
-		}
-		return err
-	}).Seconds())
+	r.record("Whole table as Arrow", seconds, r.timeArrow("SELECT * FROM events", r.rows).Seconds())
 }
 
 func loadOrders(r *run) time.Duration {
@@ -108,33 +126,37 @@ func upsert(r *run) {
 	r.timeQueries(r.queries("orders"))
 }
 
-// lines returns up to n lines of a data file.
-func (r *run) lines(name string, n int) (lines []string) {
+// pieces cuts a data file into runs of so many lines. They are mapped, not copied.
+func (r *run) pieces(name string, lines int) (pieces [][]byte) {
+	var text []byte
 	r.step(func() error {
 		file, err := os.Open(r.path("data", name))
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		scanner := bufio.NewScanner(file)
-		for len(lines) < n && scanner.Scan() {
-			lines = append(lines, scanner.Text())
+		size, err := file.Seek(0, io.SeekEnd)
+		if err == nil {
+			text, err = syscall.Mmap(int(file.Fd()), 0, int(size), syscall.PROT_READ, syscall.MAP_SHARED)
 		}
-		return scanner.Err()
+		return errors.Join(err, file.Close())
 	})
-	return lines
+	start, end, n := 0, 0, 0
+	for line := range bytes.Lines(text) {
+		if end, n = end+len(line), n+1; n%lines == 0 {
+			pieces, start = append(pieces, text[start:end]), end
+		}
+	}
+	return pieces
 }
 
 func smallCommits(r *run) {
 	const pieceRows = 100
 	r.exec(r.ddl("events"))
-	var pieces [][]byte
-	for lines := range slices.Chunk(r.lines("events.csv", 500*pieceRows), pieceRows) {
-		pieces = append(pieces, []byte(strings.Join(lines, "\n")+"\n"))
-	}
+	pieces := r.pieces("events.csv", pieceRows)
+	var sent atomic.Int64
 	commit := func(c engines.Client) (func(int) error, error) {
 		insert, err := c.Inserter("events", pieces)
-		return func(i int) error { return insert(i % len(pieces)) }, err
+		return func(int) error { return insert(int(sent.Add(1)) % len(pieces)) }, err
 	}
 	commits := r.rate("Commits of 100 rows", 1, r.span, commit) + r.rate("Commits of 100 rows", 8, r.span, commit)
 	if doric, ok := r.engine.(engines.Metered); ok && r.steady > 0 {
@@ -164,8 +186,8 @@ func lookups(r *run) {
 		r.exec("SELECT max(COLUMNS(*)) FROM wide") // Warms its buffer pool.
 	}
 	var keys []int64
-	for _, line := range r.lines("wide.keys.txt", 100_000) {
-		key, _ := strconv.ParseInt(line, 10, 64)
+	for _, line := range r.pieces("wide.keys.txt", 1) {
+		key, _ := strconv.ParseInt(string(bytes.TrimSpace(line)), 10, 64)
 		keys = append(keys, key)
 	}
 	for _, clients := range []int{1, 8} {

@@ -1,12 +1,15 @@
 package engines
 
-import "github.com/apache/arrow-go/v18/arrow/array"
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
 
-// countRows reads to the end, and releases the reader.
-func countRows(reader array.RecordReader) (rows int64, err error) {
+// eachBatch reads to the end, releases the reader, and returns the number of batches.
+func eachBatch(reader array.RecordReader, visit func(arrow.RecordBatch)) (n int, err error) {
 	defer reader.Release()
-	for reader.Next() {
-		rows += reader.RecordBatch().NumRows()
+	for ; reader.Next(); n++ {
+		visit(reader.RecordBatch())
 	}
-	return rows, reader.Err()
+	return n, reader.Err()
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 	"github.com/ebitengine/purego"
@@ -105,21 +106,20 @@ func (c *clickHouse) Size() (int64, error) {
 	return QueryInt(c, "SELECT sum(bytes_on_disk) FROM system.parts WHERE database = 'bench' AND active")
 }
 
-func (c *clickHouse) Export(table string) (rows int64, err error) {
-	result := c.lib.streamArrow(c.conn, "SELECT * FROM "+table, 0)
+func (c *clickHouse) Arrow(sql string, visit func(arrow.RecordBatch)) error {
+	result := c.lib.streamArrow(c.conn, sql, 0)
 	defer c.lib.destroy(result)
 	for {
 		var stream cdata.CArrowArrayStream
 		if c.lib.fetchArrow(c.conn, result, &stream) != 0 {
-			return rows, nil // The caller checks the count.
+			return nil // The caller checks the count.
 		}
 		reader, err := cdata.ImportCRecordReader(&stream, nil)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		n, err := countRows(reader.(array.RecordReader))
-		if rows += n; err != nil || n == 0 {
-			return rows, err
+		if n, err := eachBatch(reader.(array.RecordReader), visit); err != nil || n == 0 {
+			return err
 		}
 	}
 }

@@ -20,18 +20,16 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/flight/flightsql"
 	_ "github.com/go-sql-driver/mysql" // Registers the driver.
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 )
 
 type doric struct {
-	dir, program           string
-	daemon                 *exec.Cmd
-	web, mysql, flightAddr string
-	db                     *sql.DB
-	http                   http.Client
+	dir, program string
+	daemon       *exec.Cmd
+	web, mysql   string
+	db           *sql.DB
+	http         http.Client
+	flightFront
 }
 
 func openDoric(dir, program string) (Engine, error) {
@@ -45,7 +43,8 @@ func openDoric(dir, program string) (Engine, error) {
 		return nil, err
 	}
 	defer log.Close()
-	d.daemon = exec.Command(program, "serve", "--data", d.dir, "--http", d.web, "--mysql", d.mysql, "--flight", d.flightAddr)
+	d.daemon = exec.Command(program, "serve", "--data", d.dir, "--http", d.web, "--mysql", d.mysql, "--flight", d.flightAddr,
+		"--set", "user_files_secure_path="+dir)
 	d.daemon.Stderr, d.daemon.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := d.daemon.Start(); err != nil {
 		return nil, err
@@ -55,7 +54,7 @@ func openDoric(dir, program string) (Engine, error) {
 	}
 	for range 500 {
 		if _, err = d.db.Exec("CREATE DATABASE IF NOT EXISTS bench"); err == nil {
-			return d, nil
+			return d, d.dialFlight()
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
@@ -75,6 +74,9 @@ func freeAddresses(addresses ...*string) error {
 }
 
 func (d *doric) Close() error {
+	if d.flight != nil {
+		_ = d.flight.Close() // The daemon is about to stop.
+	}
 	if err := d.daemon.Process.Signal(syscall.SIGTERM); err != nil {
 		return err
 	}
@@ -177,35 +179,6 @@ func (d *doric) Size() (size int64, err error) {
 		return err
 	})
 	return size, err
-}
-
-func (d *doric) Export(table string) (rows int64, err error) {
-	client, err := flightsql.NewClient(d.flightAddr, nil, nil, grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithReadBufferSize(1<<20), grpc.WithInitialWindowSize(16<<20), grpc.WithInitialConnWindowSize(16<<20))
-	if err != nil {
-		return 0, err
-	}
-	defer client.Close()
-	ctx, err := client.Client.AuthenticateBasicToken(context.Background(), "root", "")
-	if err != nil {
-		return 0, err
-	}
-	info, err := client.Execute(ctx, "SELECT * FROM bench."+table)
-	if err != nil {
-		return 0, err
-	}
-	for _, endpoint := range info.Endpoint {
-		reader, err := client.DoGet(ctx, endpoint.Ticket)
-		if err != nil {
-			return 0, err
-		}
-		n, err := countRows(reader)
-		if err != nil {
-			return 0, err
-		}
-		rows += n
-	}
-	return rows, nil
 }
 
 type doricClient struct {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/duckdb/duckdb-go/v2"
 )
 
@@ -86,19 +87,18 @@ func (d *duck) Size() (int64, error) {
 	return QueryInt(d, "SELECT used_blocks * block_size FROM pragma_database_size() WHERE database_name = current_database()")
 }
 
-func (d *duck) Export(table string) (rows int64, err error) {
-	err = d.conn.Raw(func(conn any) error {
-		arrow, err := duckdb.NewArrowFromConn(conn.(*duckdb.Conn))
+func (d *duck) Arrow(sql string, visit func(arrow.RecordBatch)) error {
+	return d.conn.Raw(func(conn any) error {
+		bridge, err := duckdb.NewArrowFromConn(conn.(*duckdb.Conn))
 		if err != nil {
 			return err
 		}
-		reader, err := arrow.QueryContext(context.Background(), "FROM "+table)
+		reader, err := bridge.QueryContext(context.Background(), sql)
 		if err == nil {
-			rows, err = countRows(reader)
+			_, err = eachBatch(reader, visit)
 		}
 		return err
 	})
-	return rows, err
 }
 
 type duckClient struct {

@@ -10,6 +10,9 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
 // The engines' names.
@@ -38,8 +41,8 @@ type Engine interface {
 	Compact(table string) error
 	// Size returns the bytes that the database's tables take on disk.
 	Size() (int64, error)
-	// Export reads a whole table as Arrow and returns the number of rows.
-	Export(table string) (int64, error)
+	// Arrow lends visit each batch of a query's result.
+	Arrow(sql string, visit func(arrow.RecordBatch)) error
 	// PeakMemory returns the most resident memory so far, in bytes.
 	PeakMemory() (int64, error)
 	Close() error
@@ -48,6 +51,12 @@ type Engine interface {
 // Metered is an Engine with Prometheus metrics.
 type Metered interface {
 	Metric(name string) (float64, error)
+}
+
+// Ingester is an Engine that takes Arrow batches.
+type Ingester interface {
+	// Ingest adds the rows in one durable commit.
+	Ingest(table string, batches array.RecordReader) error
 }
 
 // Client is one connection.
