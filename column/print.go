@@ -2,7 +2,9 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 
@@ -29,7 +31,7 @@ func AppendText(dst []byte, v *Vector, i int) []byte {
 	case Array, Map, Struct:
 		return appendParts(dst, v, i, false)
 	default:
-		return strconv.AppendInt(dst, v.Ints[i], 10)
+		return appendInt(dst, v.Ints[i])
 	}
 }
 
@@ -58,31 +60,63 @@ func appendFloat(dst []byte, x float64, kind Kind) []byte {
 	return strconv.AppendFloat(dst, x, format, -1, size)
 }
 
+// eightDigits returns the digits of n, which is below 10^8, a byte each with the first lowest.
+// Each step splits every lane in two at once, dividing by a multiplication.
+func eightDigits(n uint64) uint64 {
+	fours := n/1e4 | n%1e4<<32
+	high := fours * 10486 >> 20 & 0x7f_0000_007f
+	return splitPairs(high | (fours-100*high)<<16)
+}
+
+// splitPairs turns four 16-bit lanes, each below 100, into their digits.
+func splitPairs(pairs uint64) uint64 {
+	tens := pairs * 103 >> 10 & 0x000f_000f_000f_000f
+	return tens | (pairs-10*tens)<<8
+}
+
+// zeroDigits turns eight digits into text when it is added to them.
+const zeroDigits = 0x3030_3030_3030_3030
+
+func appendInt(dst []byte, x int64) []byte {
+	n := uint64(x)
+	if x < 0 {
+		dst, n = append(dst, '-'), -n
+	}
+	return appendUint(dst, n)
+}
+
+func appendUint(dst []byte, n uint64) []byte {
+	if n >= 1e8 {
+		return binary.LittleEndian.AppendUint64(appendUint(dst, n/1e8), eightDigits(n%1e8)+zeroDigits)
+	}
+	digits := eightDigits(n)
+	leading := bits.TrailingZeros64(digits|1<<56) / 8
+	return binary.LittleEndian.AppendUint64(dst, (digits+zeroDigits)>>(8*leading))[:len(dst)+8-leading]
+}
+
 // AppendDate prints a DATE as YYYY-MM-DD.
 func AppendDate(dst []byte, days int64) []byte {
 	year, month, day := Civil(days)
 	if year > 9999 { // Only in a timestamp from a foreign file.
-		dst, year = strconv.AppendInt(dst, int64(year/10000), 10), year%10000
+		dst, year = appendInt(dst, int64(year/10000)), year%10000
 	}
-	dst = appendPair(appendPair(dst, uint(year)/100), uint(year)%100)
-	return appendPair(append(appendPair(append(dst, '-'), uint(month)), '-'), uint(day))
+	text := splitPairs(uint64(year)/100|uint64(year)%100<<16|uint64(month)<<32|uint64(day)<<48) + zeroDigits
+	dst = binary.LittleEndian.AppendUint64(dst, text&0xffff_ffff|'-'<<32|text>>32&0xffff<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, uint16(text>>48))
 }
 
 // AppendDateTime prints a DATETIME with scale fraction digits.
 func AppendDateTime(dst []byte, micros int64, scale int) []byte {
 	days := DateOf(micros)
-	sinceMidnight := uint(micros - days*MicrosPerDay)
+	sinceMidnight := uint64(micros - days*MicrosPerDay)
 	seconds, fraction := sinceMidnight/MicrosPerSecond, sinceMidnight%MicrosPerSecond
-	dst = appendPair(append(AppendDate(dst, days), ' '), seconds/3600)
-	dst = appendPair(append(appendPair(append(dst, ':'), seconds/60%60), ':'), seconds%60)
+	text := splitPairs(seconds/3600|seconds/60%60<<16|seconds%60<<32) + zeroDigits
+	dst = binary.LittleEndian.AppendUint64(append(AppendDate(dst, days), ' '), text&0xffff|':'<<16|text>>16&0xffff<<24|':'<<40|text>>32<<48)
 	if scale == 0 {
 		return dst
 	}
-	dst = appendPair(appendPair(appendPair(append(dst, '.'), fraction/10000), fraction/100%100), fraction%100)
-	return dst[:len(dst)-MaxTimeScale+scale]
+	return binary.LittleEndian.AppendUint64(dst, (eightDigits(fraction)+zeroDigits)>>16<<8|'.')[:len(dst)+1+scale]
 }
-
-func appendPair(dst []byte, n uint) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
 // AppendJSON prints row i as compact JSON. What JSON has no form for, such as a
 // date or NaN, is a string.

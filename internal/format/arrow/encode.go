@@ -101,14 +101,14 @@ type columnEncoder struct {
 	to    arrow.DataType
 	parts []*columnEncoder
 
-	validity []uint64
-	values   []uint64 // Words, so that any type is aligned in them.
-	offsets  []int32
-	text     []byte
-	spans    []column.Span
-	nulls    []bool
-	rows     []uint32
-	gathered *column.Vector
+	validity     []uint64
+	values       []uint64 // Words, so that any type is aligned in them.
+	offsets      []int32
+	text, padded []byte
+	spans        []column.Span
+	nulls        []bool
+	rows         []uint32
+	gathered     *column.Vector
 }
 
 func newColumnEncoder(t column.Type) *columnEncoder {
@@ -160,8 +160,9 @@ func (e *columnEncoder) encode(v *column.Vector) (_ arrow.ArrayData, err error) 
 		e.printWides(v)
 		buffers = append(buffers, buffer(e.offsets), buffer(e.text))
 	case e.from.Layout() == column.BytesLayout:
-		err = e.packBytes(v)
-		buffers = append(buffers, buffer(e.offsets), buffer(e.text))
+		var text []byte
+		text, err = e.packBytes(v)
+		buffers = append(buffers, buffer(e.offsets), buffer(text))
 	default:
 		buffers = append(buffers, e.encodeFixed(v))
 	}
@@ -233,21 +234,44 @@ func (e *columnEncoder) printWides(v *column.Vector) {
 	}
 }
 
-// packBytes lays the values end to end.
-func (e *columnEncoder) packBytes(v *column.Vector) error {
-	v = v.Uncoded(e.gathered)
-	e.offsets = column.Sized(e.offsets, len(v.Spans)+1)
-	ends, size := e.offsets[1:][:len(v.Spans)], 0
-	for i, s := range v.Spans {
-		size += s.Len()
-		ends[i] = int32(size)
+// packBytes sets the offsets and returns the values end to end, copying them only if they do not lie so already.
+func (e *columnEncoder) packBytes(v *column.Vector) ([]byte, error) {
+	const slack, smallData = 64, 4 << 10 // Join is fast only that far from the end of its source, which is all of a small dictionary.
+	n := v.Len()
+	e.offsets, e.spans = column.Sized(e.offsets, n+1), column.Sized(e.spans, n)
+	ends, spans, data, size := e.offsets[1:][:n], e.spans[:n], v.Data, 0
+	if e.offsets[0] = 0; v.Dict != nil {
+		entries := v.Dict.Values.Spans
+		for i, code := range v.Codes[:n] {
+			s := entries[code]
+			if v.IsNull(i) {
+				s.End = s.Start
+			}
+			size += s.Len()
+			spans[i], ends[i] = s, int32(size)
+		}
+		data = v.Dict.Values.Data
+	} else if n > 0 {
+		first, gaps := v.Spans[0].Start, uint32(0)
+		for i, s := range v.Spans[:n] {
+			gaps |= s.Start ^ (first + uint32(size))
+			size += s.Len()
+			spans[i], ends[i] = s, int32(size)
+		}
+		if gaps == 0 && size <= math.MaxInt32 {
+			return data[first:][:size], nil
+		}
 	}
-	if e.offsets[0] = 0; size > math.MaxInt32 {
-		return errTooLarge
+	if size > math.MaxInt32 {
+		return nil, errTooLarge
 	}
-	e.spans, e.text = append(e.spans[:0], v.Spans...), column.Sized(e.text, size)
-	simd.Join(e.text[:cap(e.text)], 0, v.Data, e.spans)
-	return nil
+	if len(data) < smallData {
+		e.padded = append(append(e.padded[:0], data...), make([]byte, slack)...)
+		data = e.padded
+	}
+	e.text = column.Sized(e.text, size+slack)
+	simd.Join(e.text, 0, data, spans)
+	return e.text[:size], nil
 }
 
 // nullsOfMaps returns which maps are NULL or have a NULL key.
