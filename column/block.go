@@ -26,6 +26,26 @@ type Cursor interface {
 	Close()
 }
 
+// EachBlock visits the blocks of a source's morsels first to end-1.
+func EachBlock(ctx context.Context, source Source, first, end int, visit func(Block) error) error {
+	cursor := source.NewCursor(ctx)
+	defer cursor.Close()
+	for morsel := first; morsel < end; morsel++ {
+		err := cursor.Seek(morsel)
+		for err == nil {
+			var block Block
+			if block, err = cursor.Next(); block == nil {
+				break
+			}
+			err = visit(block)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Block is at most BlockRows rows, whose columns are decoded only when asked for.
 // Columns are numbered as in the list that the Source was opened with.
 type Block interface {

@@ -261,7 +261,7 @@ func readSnapshot(s *Snapshot) (rows []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = eachBlock(background, source, 0, source.Morsels(), func(block column.Block) (err error) {
+	err = column.EachBlock(background, source, 0, source.Morsels(), func(block column.Block) (err error) {
 		columns := make([]*column.Vector, len(positions))
 		for i := range columns {
 			if columns[i], err = block.Read(i, nil); err != nil {

@@ -114,7 +114,7 @@ func (s *selector) run(ctx context.Context, visit func(tablet uint64, block colu
 	}
 	var mask column.Mask
 	var rows []uint32
-	return eachBlock(ctx, s.source, s.first, s.end, func(block column.Block) error {
+	return column.EachBlock(ctx, s.source, s.first, s.end, func(block column.Block) error {
 		if mask = mask.Fill(block.Rows()); block.Live() != nil {
 			mask.And(block.Live())
 		}
@@ -140,24 +140,4 @@ func (s *selector) run(ctx context.Context, visit func(tablet uint64, block colu
 		s.rows += int64(len(rows))
 		return nil
 	})
-}
-
-// eachBlock visits the blocks of the morsels first to end-1.
-func eachBlock(ctx context.Context, source column.Source, first, end int, visit func(column.Block) error) error {
-	cursor := source.NewCursor(ctx)
-	defer cursor.Close()
-	for morsel := first; morsel < end; morsel++ {
-		err := cursor.Seek(morsel)
-		for err == nil {
-			var block column.Block
-			if block, err = cursor.Next(); block == nil {
-				break
-			}
-			err = visit(block)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -117,7 +117,8 @@ func (m *memtable) appendColumn(col int, src *column.Vector, rows []uint32) {
 
 // expect makes room in a column that is still empty for all of its n rows.
 func (m *memtable) expect(col, n int) {
-	if v := m.batch.Columns[col]; m.interners[col] == nil {
+	m.deferred[col] = m.deferred[col] && n < trialRows
+	if v := m.batch.Columns[col]; m.interners[col] == nil || m.deferred[col] {
 		reserve(v, n)
 	} else {
 		v.Codes = doubled(v.Codes, n)

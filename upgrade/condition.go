@@ -101,16 +101,5 @@ func eachBlock(ctx context.Context, scan rowset.Scan, views []rowset.View, f fun
 	if err != nil {
 		return err
 	}
-	cursor := source.NewCursor(ctx)
-	defer cursor.Close()
-	for morsel := 0; morsel < source.Morsels() && err == nil; morsel++ {
-		for err = cursor.Seek(morsel); err == nil; {
-			var block column.Block
-			if block, err = cursor.Next(); block == nil {
-				break
-			}
-			err = f(block)
-		}
-	}
-	return err
+	return column.EachBlock(ctx, source, 0, source.Morsels(), f)
 }

@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"bytes"
+	"encoding/json"
 	"math"
 	"os"
 	"path/filepath"
@@ -84,11 +85,33 @@ func FuzzHeader(f *testing.F) {
 		f.Add(t.id, []byte(t.marshal()))
 	}
 	f.Fuzz(func(t *testing.T, id int64, data []byte) {
-		root := &root{fs: r.fs, dir: r.dir, files: filecache.New(filecache.Options{FS: r.fs})}
-		old := &tablet{root: root, tabletKey: tabletKey{id, 77}, dir: (&oldTablet{id: id}).path(""), name: TableName{"a", "b"}}
-		old.header, old.err = parseHeader(alpha.NewMessage(data))
-		if err := old.plan(t.Context()); err == nil && old.report.Deleted > old.report.Rows {
-			t.Fatalf("%+v", old.report)
-		}
+		h, err := parseHeader(alpha.NewMessage(data))
+		planWith(t, r.fs, r.dir, id, h, err)
 	})
+}
+
+func FuzzJSONHeader(f *testing.F) {
+	r := newRoot(f)
+	r.addScenarios(len(scenarios))
+	for _, t := range r.tablets {
+		h, _ := parseHeader(alpha.NewMessage([]byte(t.marshal())))
+		data, err := json.Marshal(h)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(t.id, data)
+	}
+	f.Fuzz(func(t *testing.T, id int64, data []byte) {
+		h, err := parseJSONHeader(data)
+		planWith(t, r.fs, r.dir, id, h, err)
+	})
+}
+
+// planWith plans a tablet of a root under another header.
+func planWith(t *testing.T, fs vfs.FS, dir string, id int64, h *header, unread error) {
+	root := &root{fs: fs, dir: dir, files: filecache.New(filecache.Options{FS: fs})}
+	old := &tablet{root: root, tabletKey: tabletKey{id, 77}, dir: (&oldTablet{id: id}).path(""), name: TableName{"a", "b"}, header: h, err: unread}
+	if err := old.plan(t.Context()); err == nil && old.report.Deleted > old.report.Rows {
+		t.Fatalf("%+v", old.report)
+	}
 }

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -25,13 +26,13 @@ func (h *header) schema() (*column.Schema, error) {
 		return nil, fmt.Errorf("its keys type %s is unsupported", h.KeysType)
 	}
 	if h.FileType != columnarFiles {
-		return nil, fmt.Errorf("its files are in the row format, which is unsupported")
+		return nil, errors.New("its files are in the row format, which is unsupported")
 	}
 	s := &column.Schema{Version: 1, Model: model}
 	for i, old := range h.Columns {
 		c, err := old.convert(int64(i), model)
 		if err == nil && (old.Key && i != s.Keys || s.IndexOf(c.ID) >= 0) {
-			err = fmt.Errorf("it is a key after a value column, or repeats a unique ID")
+			err = errors.New("it is a key after a value column, or repeats a unique ID")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", old.Name, err)

@@ -15,7 +15,7 @@ import (
 type alteration struct {
 	*Table
 	env      Env
-	names    map[string]bool // Of the partitions; nil when stale.
+	names    map[string]bool // Of the partitions, canonical; nil when stale.
 	schedule bool
 }
 

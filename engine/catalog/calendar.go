@@ -20,10 +20,7 @@ const (
 	year    unit = "year"
 )
 
-const (
-	microsPerDay = 86400 * column.MicrosPerSecond
-	lastYear     = 9999
-)
+const lastYear = 9999
 
 func (u unit) check(t column.Type) error {
 	switch u {
@@ -92,7 +89,7 @@ func (u unit) label(start time.Time) string {
 
 func timeOf(t column.Type, x column.Value) time.Time {
 	if t.Kind == column.Date {
-		x.Int *= microsPerDay
+		x.Int *= column.MicrosPerDay
 	}
 	return time.UnixMicro(x.Int).UTC()
 }

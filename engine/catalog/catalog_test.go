@@ -284,3 +284,24 @@ func TestPruningAgreesWithRouting(t *testing.T) {
 		t.Errorf("only %d rows were pruned", pruned)
 	}
 }
+
+func TestANameNeverMeansTwoPartitions(t *testing.T) {
+	d := Definition{Name: "t", Columns: []column.Column{col("s", column.VarcharOf(10))}, Partitioning: Partitioning{Kind: ByList, Columns: []string{"s"}}}
+	listing := func(name, value string) AddPartition {
+		return AddPartition{Spec: PartitionSpec{Name: name, Values: [][]Literal{literals(value)}}}
+	}
+	table := mustAlter(t, mustNew(t, d), 0, listing("p", "a"))
+	_, err := table.Alter(envAt(0), listing("P", "A"))
+	wantError(t, err, "duplicate partition name P")
+	if left := mustAlter(t, table, 0, DropPartition{Name: "P"}).Partitions; len(left) != 0 {
+		t.Errorf("%d partitions are left", len(left))
+	}
+
+	d.Partitioning.Auto = true
+	values := column.VectorOf(d.Columns[0].Type, column.Value{Bytes: []byte("a")}, column.Value{Bytes: []byte("A")})
+	table = mustAlter(t, mustNew(t, d), 0, Cover{Columns: []*column.Vector{values}, Rows: []uint32{0, 1}})
+	drop := DropPartition{Name: "pA1", IfExists: true}
+	if left := mustAlter(t, table, 0, drop, drop).Partitions; len(left) != 1 || left[0].Name != "pa1" {
+		t.Errorf("dropping pA1 twice left %d partitions", len(left))
+	}
+}

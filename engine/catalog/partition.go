@@ -26,12 +26,19 @@ func (t *Table) partitionType(i int) column.Type {
 	return t.Schema.Columns[t.partitionColumns[i]].Type
 }
 
-// PartitionIndex returns the position of the partition with the given name, preferring its exact letter case.
-func (t *Table) PartitionIndex(name string) (int, error) {
-	at := slices.IndexFunc(t.Partitions, func(p *Partition) bool { return p.Name == name })
-	if at < 0 {
-		at = slices.IndexFunc(t.Partitions, func(p *Partition) bool { return strings.EqualFold(p.Name, name) })
+// canonical returns the form in which partition names are compared. Letter case
+// matters only in automatic lists, whose names spell values that may differ in nothing else.
+func (t *Table) canonical(name string) string {
+	if t.Partitioning.Auto && t.Partitioning.Kind == ByList {
+		return name
 	}
+	return strings.ToLower(name)
+}
+
+// partitionIndex returns the position of the partition with the given name.
+func (t *Table) partitionIndex(name string) (int, error) {
+	wanted := t.canonical(name)
+	at := slices.IndexFunc(t.Partitions, func(p *Partition) bool { return t.canonical(p.Name) == wanted })
 	if at < 0 {
 		return 0, fmt.Errorf("unknown partition %s in table %s", name, t.Name)
 	}
@@ -119,10 +126,10 @@ func (a *alteration) named(name string) bool {
 	if a.names == nil {
 		a.names = make(map[string]bool, len(a.Partitions))
 		for _, p := range a.Partitions {
-			a.names[p.Name] = true
+			a.names[a.canonical(p.Name)] = true
 		}
 	}
-	return a.names[name]
+	return a.names[a.canonical(name)]
 }
 
 // insert gives p its IDs and its place.
@@ -152,7 +159,7 @@ func (a *alteration) insert(p *Partition) (err error) {
 	if p.ID, err = a.env.IDs(1 + p.Buckets); err != nil {
 		return err
 	}
-	a.Partitions, a.names[p.Name] = slices.Insert(a.Partitions, at, p), true
+	a.Partitions, a.names[a.canonical(p.Name)] = slices.Insert(a.Partitions, at, p), true
 	return nil
 }
 
@@ -241,7 +248,7 @@ func (c DropPartition) apply(a *alteration) error {
 	if err := a.needPartitions(); err != nil {
 		return err
 	}
-	at, err := a.PartitionIndex(c.Name)
+	at, err := a.partitionIndex(c.Name)
 	if err == nil {
 		a.Partitions, a.names = slices.Delete(a.Partitions, at, at+1), nil
 	} else if !c.IfExists {
@@ -276,7 +283,7 @@ func (t *Table) Choose(names []string) (map[uint64]bool, error) {
 	}
 	chosen := make(map[uint64]bool, len(names))
 	for _, name := range names {
-		at, err := t.PartitionIndex(name)
+		at, err := t.partitionIndex(name)
 		if err != nil {
 			return nil, err
 		}

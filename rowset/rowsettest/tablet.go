@@ -121,24 +121,7 @@ func (t *Tablet) Scan(scan rowset.Scan, f func(block column.Block, columns []*co
 	if err != nil {
 		return err
 	}
-	cursor := source.NewCursor(t.T.Context())
-	defer cursor.Close()
-	for morsel := range source.Morsels() {
-		t.Check(cursor.Seek(morsel))
-		for {
-			block, err := cursor.Next()
-			if block != nil {
-				err = visit(block, scan, f)
-			}
-			if err != nil {
-				return err
-			}
-			if block == nil {
-				break
-			}
-		}
-	}
-	return nil
+	return column.EachBlock(t.T.Context(), source, 0, source.Morsels(), func(block column.Block) error { return visit(block, scan, f) })
 }
 
 func visit(block column.Block, scan rowset.Scan, f func(column.Block, []*column.Vector, []uint32)) (err error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/doric-db/doric/column"
 )
 
-func logOf(t *testing.T, records ...string) []byte {
+func logOf(t testing.TB, records ...string) []byte {
 	var log bytes.Buffer
 	w := record.NewWriter(&log)
 	for _, r := range records {
@@ -34,7 +34,7 @@ func batch(sequence uint64, writes ...string) string {
 	return string(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, sequence), uint32(len(writes)))) + strings.Join(writes, "")
 }
 
-func tableOf(t *testing.T, value string, keys ...string) []byte {
+func tableOf(t testing.TB, value string, keys ...string) []byte {
 	var file objstorage.MemObj
 	w := sstable.NewWriter(&file, sstable.WriterOptions{TableFormat: sstable.TableFormatRocksDBv2})
 	for _, key := range keys {
@@ -48,11 +48,11 @@ func tableOf(t *testing.T, value string, keys ...string) []byte {
 	return file.Data()
 }
 
+const inFamily = "\xc8\x01\x02"
+
 // readStore reads a store whose family "meta" has the ID 2, table 5, and its newest writes in the given log.
 func readStore(t *testing.T, log []byte) (map[string]string, error) {
-	const inFamily = "\xc8\x01\x02"
-	fs := vfs.NewMem()
-	for name, data := range map[string][]byte{
+	return readFiles(t, map[string][]byte{
 		"CURRENT": []byte("MANIFEST-000001\n"),
 		"MANIFEST-000001": logOf(t, "\x01\x03cmp\x03\x09\x04\x09", inFamily+"\xc9\x01\x04meta",
 			"\x64\x00\x04\x09\x01a\x01z\x00\x00"+inFamily,
@@ -61,7 +61,12 @@ func readStore(t *testing.T, log []byte) (map[string]string, error) {
 		"000005.sst": tableOf(t, "table", "a", "b", "c"),
 		"000006.log": logOf(t, batch(1, "\x05\x02\x01y\x03old")),
 		"000007.log": log,
-	} {
+	})
+}
+
+func readFiles(t *testing.T, files map[string][]byte) (map[string]string, error) {
+	fs := vfs.NewMem()
+	for name, data := range files {
 		file, err := fs.Create(name, vfs.WriteCategoryUnspecified)
 		if err == nil {
 			_, err = file.Write(data)
@@ -91,4 +96,22 @@ func TestNewestWriteWinsAndOnlyATornTailIsPassedOver(t *testing.T) {
 	if _, err := readStore(t, logOf(t, batch(2, "\x06\x02\x01b\x01m"))); err == nil {
 		t.Error("a merge was accepted")
 	}
+}
+
+// FuzzStore frames one record of each log itself, so that no checksum stands in its way.
+func FuzzStore(f *testing.F) {
+	write := batch(2, "\x05\x02\x01b\x03one", "\x04\x02\x01c", "\x01\x01d\x05other")
+	f.Add("\x67\x01\x05\x09\x01a\x01z\x00\x00\x02\x01x\x01\x02\x06"+inFamily, write, logOf(f, write, write), tableOf(f, "table", "a", "b", "c"))
+	f.Fuzz(func(t *testing.T, edit, write string, log, table []byte) {
+		got, err := readFiles(t, map[string][]byte{
+			"CURRENT":         []byte("MANIFEST-000001\n"),
+			"MANIFEST-000001": logOf(t, inFamily+"\xc9\x01\x04meta", edit),
+			"000005.sst":      table,
+			"000006.log":      logOf(t, write),
+			"000007.log":      log,
+		})
+		if (err == nil) == (got == nil) {
+			t.Fatalf("got %q with the error %v", got, err)
+		}
+	})
 }
