@@ -16,9 +16,7 @@ type Interner struct {
 	// hash, then its code plus one; 0 is empty.
 	slots []uint64
 
-	// recoded holds, for each entry of the last coded input's dictionary, its code here plus one, or 0.
-	recoded   []uint32
-	recodedID uint64
+	recodings recodings
 }
 
 // internStep is the number of rows that are looked up together: few enough
@@ -27,11 +25,11 @@ const internStep = 256
 
 // lookup is the scratch space of one step.
 type lookup struct {
-	places, misses, hashes, codes [internStep]uint32
-	texts, entries                [internStep]Span
-	slots                         [internStep]uint64
-	differ                        [internStep]bool
-	mask                          [internStep / 64]uint64
+	places, misses, hashes, codes, theirs [internStep]uint32
+	texts, entries                        [internStep]Span
+	slots                                 [internStep]uint64
+	differ                                [internStep]bool
+	mask                                  [internStep / 64]uint64
 }
 
 var lookups = sync.Pool{New: func() any { return new(lookup) }}
@@ -49,7 +47,7 @@ func (in *Interner) Size() int {
 	if in.values == nil {
 		return 0
 	}
-	return in.values.Size() + 8*cap(in.slots) + 4*cap(in.recoded)
+	return in.values.Size() + 8*cap(in.slots) + 4*in.recodings.entries()
 }
 
 // Dictionary returns the entries. It grows with the interner, and dies at Reset.
@@ -66,7 +64,8 @@ func (in *Interner) Reset() {
 		in.values.Reset()
 	}
 	clear(in.slots)
-	in.dict, in.recodedID = nil, 0
+	in.dict = nil
+	in.recodings.forget()
 }
 
 // Intern returns the code of text, copying it if it is new.
@@ -87,10 +86,14 @@ func (in *Interner) AppendCodes(codes []uint32, v *Vector, rows []uint32) []uint
 	codes = slices.Grow(codes, n)[:before+n]
 	l := lookups.Get().(*lookup)
 	defer lookups.Put(l)
+	var recoded []uint32
+	if v.Dict != nil && n > 0 {
+		recoded = in.recodings.of(v.Dict)
+	}
 	for lo := 0; lo < n; lo += internStep {
 		step := codes[before+lo : before+min(lo+internStep, n)]
 		if v.Dict != nil {
-			in.recode(l, step, v, rows, lo)
+			in.recode(l, step, recoded, v, rows, lo)
 		} else {
 			in.internRows(l, step, v, rows, lo)
 		}
@@ -136,28 +139,33 @@ func (l *lookup) marked(places *[internStep]uint32, n int) []uint32 {
 }
 
 // recode looks up each entry of v's dictionary once.
-func (in *Interner) recode(l *lookup, codes []uint32, v *Vector, rows []uint32, first int) {
-	values := v.Dict.Values
-	if in.recodedID != v.Dict.ID {
-		in.recodedID, in.recoded = v.Dict.ID, in.recoded[:0]
+func (in *Interner) recode(l *lookup, codes, recoded []uint32, v *Vector, rows []uint32, first int) {
+	theirs := v.Codes[min(first, len(v.Codes)):]
+	if rows != nil {
+		theirs = AppendPicked(l.theirs[:0], v.Codes, rows[first:][:len(codes)])
 	}
-	in.recoded = append(in.recoded, make([]uint32, values.Len()-len(in.recoded))...)
-	for i := range codes {
-		row := rowAt(rows, first+i)
-		known := in.recoded[v.Codes[row]]
-		if v.IsNull(row) {
-			known = 1
+	simd.Pick(codes, recoded, theirs[:len(codes)])
+	differ := l.differ[:len(codes)]
+	if len(v.Nulls) > 0 {
+		for i, known := range codes {
+			null := uint32(bit(v.Nulls[rowAt(rows, first+i)]))
+			codes[i] = known&(null-1) | null
 		}
-		codes[i], l.differ[i] = known-1, known == 0
+	}
+	for i, known := range codes {
+		codes[i], differ[i] = known-1, known == 0
 	}
 	places := l.marked(&l.places, len(codes))
+	if len(places) == 0 {
+		return
+	}
+	values := v.Dict.Values
 	for i, place := range places {
-		l.texts[i] = values.Spans[v.Codes[rowAt(rows, first+int(place))]]
+		l.texts[i] = values.Spans[theirs[place]]
 	}
 	in.internSpans(l, l.codes[:len(places)], values.Data, l.texts[:len(places)])
 	for i, place := range places {
-		codes[place] = l.codes[i]
-		in.recoded[v.Codes[rowAt(rows, first+int(place))]] = l.codes[i] + 1
+		codes[place], recoded[theirs[place]] = l.codes[i], l.codes[i]+1
 	}
 }
 

@@ -36,6 +36,10 @@ func (p *parser) appendText(v *Vector, text []byte) error {
 	}
 	switch v.Type.Layout() {
 	case IntLayout:
+		if v.Type.Kind.IsNumber() {
+			x, err := narrowOf(&v.Type).parse(text, &v.Type)
+			return appendIfValid(v.AppendInt, x, err)
+		}
 		x, err := p.intParser(&v.Type)(text)
 		return appendIfValid(v.AppendInt, x, err)
 	case WideLayout:
@@ -73,14 +77,16 @@ func (p *parser) intParser(t *Type) func(text []byte) (int64, error) {
 		return func(text []byte) (int64, error) { return ParseDateTime(text, int(t.Scale), p.Zone) }
 	default:
 		n := narrowOf(t)
-		return func(text []byte) (int64, error) {
-			if x, ok := n.value(simd.ReadNumber(text)); ok {
-				return x, nil
-			}
-			x, err := parseExact(text, *t)
-			return int64(x.Lo), err
-		}
+		return func(text []byte) (int64, error) { return n.parse(text, t) }
 	}
+}
+
+func (n narrow) parse(text []byte, t *Type) (int64, error) {
+	if x, ok := n.value(simd.ReadNumber(text)); ok {
+		return x, nil
+	}
+	x, err := parseExact(text, *t)
+	return int64(x.Lo), err
 }
 
 func (p *parser) parseDate(text []byte) (int64, error) {

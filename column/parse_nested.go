@@ -117,6 +117,11 @@ func (p *parser) appendEntry(v *Vector, text []byte) ([]byte, error) {
 
 // appendField appends one named or bare field to the given row of a struct.
 func (p *parser) appendField(v *Vector, row, position int, text []byte) ([]byte, error) {
+	if position < len(v.Children) && v.Children[position].Len() == row {
+		if value, ok := cutName(text, v.Type.Fields[position].Name); ok {
+			return p.appendElement(v.Children[position], value, false)
+		}
+	}
 	item, rest, err := cutItem(text, true)
 	if err != nil {
 		return nil, err
@@ -139,6 +144,42 @@ func (p *parser) appendField(v *Vector, row, position int, text []byte) ([]byte,
 	return p.appendElement(v.Children[position], text, false)
 }
 
+// cutName skips a name in double quotes and its colon, if they come next, spelled in the plainest way.
+func cutName(text []byte, name string) ([]byte, bool) {
+	n := len(name)
+	if plainString(text) != n+2 || len(text) < n+3 || text[n+2] != ':' || string(text[1:n+1]) != name {
+		return nil, false
+	}
+	return skipSpace(text[n+3:]), true
+}
+
+// plainString returns the length of the string that text starts with, if that is ASCII in double quotes with no escape, or else 0.
+func plainString(text []byte) int {
+	if len(text) == 0 || text[0] != '"' {
+		return 0
+	}
+	for i := 1; i < len(text); i++ {
+		if c := text[i]; c == '"' {
+			return i + 1
+		} else if c == '\\' || c >= utf8.RuneSelf {
+			break
+		}
+	}
+	return 0
+}
+
+// plainNumber returns the length of the digits, points and minus signs that text starts with, if the item ends with them, or else 0.
+func plainNumber(text []byte) int {
+	for i, c := range text {
+		if c == ',' || c == ']' || c == '}' {
+			return i
+		} else if c-'0' > 9 && c != '.' && c != '-' {
+			break
+		}
+	}
+	return 0
+}
+
 func (p *parser) endStruct(v *Vector, row int, empty bool) error {
 	if !empty && !p.Cast && !slices.ContainsFunc(v.Children, func(c *Vector) bool { return c.Len() > row }) {
 		return errNoField
@@ -158,6 +199,14 @@ func (p *parser) endStruct(v *Vector, row int, empty bool) error {
 
 // appendElement appends a value in a nested position. A bare key ends at a colon.
 func (p *parser) appendElement(v *Vector, text []byte, key bool) ([]byte, error) {
+	if v.Type.Kind.IsText() { // Most elements are of two plain kinds.
+		if n := plainString(text); n > 0 && n-2 <= v.Type.MaxBytes() {
+			v.AppendBytes(text[1 : n-1])
+			return text[n:], nil
+		}
+	} else if n := plainNumber(text); n > 0 && v.Type.Kind.IsNumber() && p.appendText(v, text[:n]) == nil {
+		return text[n:], nil
+	}
 	nested := v.Type.Kind.IsNested()
 	if nested && len(text) > 0 && (text[0] == '[' || text[0] == '{') {
 		return p.appendFrame(v, text)
@@ -231,12 +280,14 @@ func (p *parser) unquote(item []byte) []byte {
 // resolved. A backslash that starts none of JSON's escapes protects the next byte.
 func AppendUnescaped(dst, text []byte) []byte {
 	for {
-		plain, rest, found := bytes.Cut(text, []byte{'\\'})
-		if !found || len(rest) == 0 {
+		at := bytes.IndexByte(text, '\\')
+		if at < 0 || at == len(text)-1 {
 			return append(dst, text...)
 		}
-		dst, text = append(dst, plain...), rest[1:]
-		if r, ok := codeUnit(rest); ok {
+		rest := text[at+1:]
+		if dst, text = append(dst, text[:at]...), rest[1:]; rest[0] == '"' {
+			dst = append(dst, '"')
+		} else if r, ok := codeUnit(rest); ok {
 			if text = rest[5:]; utf16.IsSurrogate(r) && len(text) > 0 && text[0] == '\\' {
 				if low, ok := codeUnit(text[1:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
 					r, text = utf16.DecodeRune(r, low), text[6:]

@@ -130,7 +130,7 @@ func countPresent(v *column.Vector) int {
 	return v.Len() - bytes.Count(simd.Reinterpret[byte](v.Nulls), []byte{1})
 }
 
-// reserve makes room for n more rows, and for their text if it is like that so far.
+// reserve makes room for n more rows, and for their text or elements if they are like those so far.
 func reserve(v *column.Vector, n int) {
 	switch v.Type.Layout() {
 	case column.IntLayout:
@@ -142,6 +142,12 @@ func reserve(v *column.Vector, n int) {
 	case column.BytesLayout:
 		v.Data = doubled(v.Data, min(len(v.Data), len(v.Data)/max(len(v.Spans), 1)*n))
 		v.Spans = doubled(v.Spans, n)
+	case column.ListLayout:
+		elements := min(v.Children[0].Len(), (v.Children[0].Len()/max(len(v.Spans), 1)+1)*n)
+		v.Spans, n = doubled(v.Spans, n), elements
+	}
+	for _, child := range v.Children {
+		reserve(child, n)
 	}
 }
 

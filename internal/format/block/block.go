@@ -120,7 +120,8 @@ func Zstd(dst, src []byte, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decoder.DecodeAll(src, column.Sized(dst, limit)[:0])
+	const slack = 32 // It lets the decoder copy in whole words.
+	return decoder.DecodeAll(src, column.Sized(dst, limit+slack)[:0])
 }
 
 var (

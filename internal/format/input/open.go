@@ -1,11 +1,9 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format"
@@ -87,48 +85,6 @@ func (r *reader) release() (err error) {
 		err = errors.Join(err, c.Close())
 	}
 	return err
-}
-
-// maxBuffered is the longest stream that Spool keeps in memory.
-const maxBuffered = 1 << 20
-
-// Spooled is a copy of a stream. It has no name, so it cannot outlive the process.
-type Spooled struct {
-	*io.SectionReader
-	file *os.File
-}
-
-// Spool copies source, to a temporary file in dir if it is long.
-func Spool(source io.Reader, dir string) (*Spooled, error) {
-	head, err := io.ReadAll(io.LimitReader(source, maxBuffered))
-	if err != nil {
-		return nil, err
-	}
-	if len(head) < maxBuffered {
-		return &Spooled{SectionReader: io.NewSectionReader(bytes.NewReader(head), 0, int64(len(head)))}, nil
-	}
-	file, err := os.CreateTemp(dir, "doric-load-*")
-	if err != nil {
-		return nil, err
-	}
-	var size int64
-	if err = os.Remove(file.Name()); err == nil {
-		// The wrappers hide the methods that would copy in smaller steps.
-		whole := struct{ io.Reader }{io.MultiReader(bytes.NewReader(head), source)}
-		size, err = io.CopyBuffer(struct{ io.Writer }{file}, whole, make([]byte, 256<<10))
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &Spooled{io.NewSectionReader(file, 0, size), file}, nil
-}
-
-// Close frees the copy.
-func (s *Spooled) Close() error {
-	if s.file == nil {
-		return nil
-	}
-	return s.file.Close()
 }
 
 // Limit returns a reader that fails with tooLarge once source has given more than limit bytes.
