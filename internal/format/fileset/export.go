@@ -1,24 +1,19 @@
 package fileset
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
+	"math"
+	"runtime"
 	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/doric-db/doric/column"
-	"github.com/doric-db/doric/internal/format"
-	"github.com/doric-db/doric/internal/format/csv"
-	"github.com/doric-db/doric/internal/format/input"
-	"github.com/doric-db/doric/internal/format/json"
-	"github.com/doric-db/doric/internal/format/parquet"
 )
 
 // Export writes a result as files named {prefix}{ID}_{n}.{suffix}, for INTO OUTFILE.
@@ -27,14 +22,29 @@ type Export struct {
 	ctx          context.Context
 	to           Destination
 	stem, suffix string
-	newWriter    func(io.Writer) (format.Writer, error)
+	layout       layout
 	maxFileBytes int64
+
+	// tasks is a ring. The one at next takes rows, and those after it were started in order.
+	tasks []task
+	next  int
 
 	names  []string
 	result Exported
 	file   *countingFile
-	buffer *bufio.Writer
-	writer format.Writer
+}
+
+// Bounds on what an export holds: so many parts, each of about so many bytes at most.
+const (
+	maxTasks     = 8
+	maxPartBytes = 32 << 20
+)
+
+// task encodes one part at a time.
+type task struct {
+	part part
+	rows *column.Batch
+	done chan error // Nil unless it has been started and not yet written.
 }
 
 // Exported is what an Export wrote.
@@ -55,44 +65,18 @@ func NewExport(ctx context.Context, to Destination, prefix, formatName string, p
 		return properties[name]
 	}
 	id := uuid.NewString() + "_"
-	e := &Export{ctx: ctx, to: to, stem: prefix + id, buffer: bufio.NewWriterSize(nil, 256<<10), result: Exported{Pattern: id + "*"}}
-	if err := e.chooseFormat(strings.ToLower(formatName), property, fields); err != nil {
+	e := &Export{ctx: ctx, to: to, stem: prefix + id, tasks: make([]task, min(runtime.GOMAXPROCS(0)+1, maxTasks)), result: Exported{Pattern: id + "*"}}
+	var err error
+	if e.layout, err = chooseLayout(strings.ToLower(formatName), property, fields); err != nil {
 		return nil, err
 	}
-	if e.suffix = cmp.Or(property("file_suffix"), e.suffix); strings.Contains(e.suffix, "/") {
+	if e.suffix = cmp.Or(property("file_suffix"), e.layout.suffix()); strings.Contains(e.suffix, "/") {
 		return nil, errors.New("file_suffix may not contain a slash")
 	}
-	var err error
 	if e.maxFileBytes, err = parseFileSize(property("max_file_size")); err != nil {
 		return nil, err
 	}
 	return e, RefuseAny(unknown)
-}
-
-func (e *Export) chooseFormat(name string, property input.Properties, fields []column.Field) error {
-	switch name {
-	case "", "csv", "csv_with_names", "csv_with_names_and_types":
-		spec, err := input.ParseSpec(func(key string) string {
-			switch key {
-			case "format":
-				return name
-			case "column_separator", "line_delimiter", "enclose":
-				return property(key)
-			default:
-				return ""
-			}
-		})
-		e.suffix, e.newWriter = "csv", func(w io.Writer) (format.Writer, error) { return csv.NewWriter(w, fields, spec.CSV) }
-		return err
-	case "json":
-		e.suffix, e.newWriter = name, func(w io.Writer) (format.Writer, error) { return json.NewWriter(w, fields), nil }
-	case "parquet":
-		compression := cmp.Or(property("compress_type"), property("parquet.compression"))
-		e.suffix, e.newWriter = name, func(w io.Writer) (format.Writer, error) { return parquet.NewWriter(w, fields, compression) }
-	default:
-		return fmt.Errorf("writing the format %q is not supported: use csv, csv_with_names, csv_with_names_and_types, json or parquet", name)
-	}
-	return nil
 }
 
 func parseFileSize(text string) (int64, error) {
@@ -108,18 +92,67 @@ func parseFileSize(text string) (int64, error) {
 	return n << shift, nil
 }
 
-// Write adds rows. It starts another file first if the last has reached max_file_size.
-func (e *Export) Write(b *column.Batch) error {
+// Write adds rows, and keeps nothing of b. An error may be about earlier rows.
+func (e *Export) Write(b *column.Batch) (err error) {
 	if b.Rows == 0 {
 		return nil
 	}
-	if e.file == nil || e.file.size+int64(e.buffer.Buffered()) >= e.maxFileBytes {
-		if err := e.nextFile(); err != nil {
+	t := &e.tasks[e.next]
+	if t.part == nil {
+		if t.part, err = e.layout.newPart(); err != nil {
 			return err
 		}
+		t.rows = column.NewBatch(b.Types())
 	}
+	t.rows.AppendRange(b, 0, b.Rows)
 	e.result.Rows += int64(b.Rows)
-	return e.writer.Write(b)
+	switch size := valueBytes(t.rows.Columns); {
+	case size > math.MaxInt32:
+		return errors.New("a batch of rows holds more than 2 GiB")
+	case t.rows.Rows < e.layout.partRows() && size < min(maxPartBytes, e.maxFileBytes):
+		return nil
+	default:
+		return e.advance()
+	}
+}
+
+func valueBytes(columns []*column.Vector) (size int64) {
+	for _, v := range columns {
+		size += int64(8*v.Len()+len(v.Data)) + valueBytes(v.Children)
+	}
+	return size
+}
+
+// advance starts the task that has been taking rows, and writes the part of the oldest so that it can take the next.
+func (e *Export) advance() error {
+	if t := &e.tasks[e.next]; t.rows != nil && t.rows.Rows > 0 {
+		t.done = make(chan error, 1)
+		go t.run(t.done)
+	}
+	e.next = (e.next + 1) % len(e.tasks)
+	t := &e.tasks[e.next]
+	if t.done == nil {
+		return nil
+	}
+	err := <-t.done
+	if t.done = nil; err == nil && (e.file == nil || e.file.size >= e.maxFileBytes) {
+		err = e.nextFile()
+	}
+	if err != nil {
+		return err
+	}
+	return t.part.appendToFile()
+}
+
+func (t *task) run(done chan<- error) {
+	defer func() {
+		if p := recover(); p != nil { // It would stop the daemon, and not just the statement.
+			done <- fmt.Errorf("internal error: %v", p)
+		}
+	}()
+	err := t.part.Encode(t.rows)
+	t.rows.Reset()
+	done <- err
 }
 
 func (e *Export) nextFile() error {
@@ -132,16 +165,14 @@ func (e *Export) nextFile() error {
 		return err
 	}
 	e.names, e.file = append(e.names, name), &countingFile{Upload: file}
-	e.buffer.Reset(e.file)
-	e.writer, err = e.newWriter(e.buffer)
-	return err
+	return e.layout.begin(e.file)
 }
 
 func (e *Export) finishFile() error {
 	if e.file == nil {
 		return nil
 	}
-	if err := cmp.Or(e.writer.Close(), e.buffer.Flush()); err != nil {
+	if err := e.layout.end(); err != nil {
 		return err
 	}
 	file := e.file
@@ -151,6 +182,11 @@ func (e *Export) finishFile() error {
 
 // Commit completes the files. A result with no row gives one file with none.
 func (e *Export) Commit() (Exported, error) {
+	for range e.tasks {
+		if err := e.advance(); err != nil {
+			return Exported{}, err
+		}
+	}
 	if len(e.names) == 0 {
 		if err := e.nextFile(); err != nil {
 			return Exported{}, err
@@ -165,6 +201,12 @@ func (e *Export) Commit() (Exported, error) {
 
 // Abort removes the files. After Commit it does nothing.
 func (e *Export) Abort() (err error) {
+	for i := range e.tasks {
+		if t := &e.tasks[i]; t.done != nil {
+			<-t.done
+			t.done = nil
+		}
+	}
 	if e.file != nil {
 		e.file.Abort()
 	}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // FS is where files are read from. Names are relative, with slashes; "." is the top folder.
@@ -133,15 +135,52 @@ func (f Folder) Create(_ context.Context, name string) (Upload, error) {
 			return nil, err
 		}
 		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		return syncedFile{file}, err
+		synced := &syncedFile{file: file, folder: f, name: name}
+		synced.syncs.SetLimit(1)
+		return synced, err
 	})
 }
 
-type syncedFile struct{ *os.File }
+// syncStep is how much is written between the syncs that run while writing goes on, so that the last has little to do.
+const syncStep = 32 << 20
 
-func (f syncedFile) Close() error { return errors.Join(f.Sync(), f.File.Close()) }
+type syncedFile struct {
+	file     *os.File
+	folder   Folder
+	name     string
+	unsynced int
+	syncs    errgroup.Group
+}
 
-func (f syncedFile) Abort() { _ = f.File.Close() }
+func (f *syncedFile) Write(p []byte) (int, error) {
+	if f.unsynced += len(p); f.unsynced >= syncStep && f.syncs.TryGo(f.file.Sync) {
+		f.unsynced = 0
+	}
+	return f.file.Write(p)
+}
+
+// Close also syncs each folder on the way to the file, any of which may be new.
+func (f *syncedFile) Close() error {
+	if err := errors.Join(f.syncs.Wait(), f.file.Sync(), f.file.Close()); err != nil {
+		return err
+	}
+	_, err := within(f.folder, func(root *os.Root) (none struct{}, _ error) {
+		for name := f.name; name != "."; {
+			name = path.Dir(name)
+			folder, err := root.Open(name)
+			if err == nil {
+				err = errors.Join(folder.Sync(), folder.Close())
+			}
+			if err != nil {
+				return none, err
+			}
+		}
+		return none, nil
+	})
+	return err
+}
+
+func (f *syncedFile) Abort() { _, _ = f.syncs.Wait(), f.file.Close() }
 
 // Remove implements Destination.
 func (f Folder) Remove(_ context.Context, name string) error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -344,6 +345,24 @@ func TestExport(t *testing.T) {
 	}
 }
 
+func TestExportKeepsItsOrderAcrossParts(t *testing.T) {
+	fields := []column.Field{field("n", column.Int)}
+	for _, name := range []string{"parquet", "csv"} {
+		folder := folderOf(t, nil)
+		e := must(NewExport(t.Context(), folder, "r_", name, nil, fields))
+		var want []string
+		for b := column.NewBatch([]column.Type{fields[0].Type}); len(want) < 4*parquet.GroupRows; b.Reset() {
+			for ; b.Rows < 5000; b.Rows++ {
+				b.Columns[0].AppendInt(int64(len(want)))
+				want = append(want, strconv.Itoa(len(want)))
+			}
+			check(t, e.Write(b))
+		}
+		must(e.Commit())
+		wantRows(t, must(local(t, folder, "*")), nil, want...)
+	}
+}
+
 func TestLateJSONKeysAreColumns(t *testing.T) {
 	const early = 50_000
 	folder := folderOf(t, map[string]string{"a.json": strings.Repeat(`{"a":12345}`+"\n", early) + `{"late":7}`})
@@ -354,6 +373,9 @@ func TestJSONIsNotWrittenOfBytesThatAreNotText(t *testing.T) {
 	fields := []column.Field{field("b", column.Varbinary)}
 	e := must(NewExport(t.Context(), folderOf(t, nil), "r_", "json", nil, fields))
 	err := e.Write(&column.Batch{Rows: 1, Columns: []*column.Vector{column.VectorOf(fields[0].Type, column.Value{Bytes: []byte{0xff}})}})
+	if err == nil {
+		_, err = e.Commit()
+	}
 	if err == nil || !strings.Contains(err.Error(), "hex()") {
 		t.Error(err)
 	}

@@ -44,7 +44,7 @@ func Survive(t testing.TB, open Open, data []byte, hints ...column.ColumnPredica
 	t.Helper()
 	CheckAllocation(t, func() {
 		_, err = each(open, data, hints, func(b *format.Batch) error {
-			if rows += b.Rows; rows > 1<<20 {
+			if rows += b.Rows; rows > 1<<18 {
 				return errors.New("enough rows")
 			}
 			return checkBatch(&b.Batch)

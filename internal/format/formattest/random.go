@@ -13,12 +13,13 @@ import (
 )
 
 // RandomBatch returns nested columns followed by flat ones, some sorted so that statistics tell
-// rows apart. No map has a NULL key, so Arrow can hold it all.
+// rows apart. No map has a NULL or repeated key, so Arrow and conversions keep it all.
 func RandomBatch(r *rand.Rand, rows int) *column.Batch {
 	b := &column.Batch{Rows: rows}
 	for _, depth := range []int{3, 2, 0, 1, 0, 0} {
 		v := columntest.Random(r, columntest.RandomType(r, depth), rows)
 		dropNullKeys(v)
+		v = v.WithoutRepeatedKeys()
 		if depth == 0 && r.IntN(3) > 0 {
 			order := column.Mask{}.Fill(rows).AppendRows(nil)
 			slices.SortFunc(order, func(i, j uint32) int { return column.Compare(v, int(i), v, int(j)) })

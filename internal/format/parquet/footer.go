@@ -44,6 +44,7 @@ const (
 	logicalTimestamp logicalType = 8
 	logicalInterval  logicalType = 9 // Only a converted type, but its number is reserved.
 	logicalInteger   logicalType = 10
+	logicalNull      logicalType = 11
 	logicalJSON      logicalType = 12
 	logicalBSON      logicalType = 13
 	logicalUUID      logicalType = 14

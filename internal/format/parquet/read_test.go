@@ -58,25 +58,6 @@ func must[T any](x T, err error) T {
 	return x
 }
 
-func write(t *testing.T, b *column.Batch, options ...parquet.WriterProperty) []byte {
-	t.Helper()
-	fields := make([]column.Field, len(b.Columns))
-	for i, v := range b.Columns {
-		fields[i] = column.Field{Name: string(rune('a' + i)), Type: v.Type}
-	}
-	var out bytes.Buffer
-	w := must(newWriter(&out, fields, options...))
-	for lo := 0; lo < b.Rows; lo += 700 {
-		if err := w.Write(b.Slice(lo, min(lo+700, b.Rows))); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return out.Bytes()
-}
-
 func TestRandomFilesRoundTripAndPrune(t *testing.T) {
 	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 0))
