@@ -91,3 +91,28 @@ func TestPersistedValuesOutlastARestart(t *testing.T) {
 		t.Fatalf("got %v, %v", next.Entries(), err)
 	}
 }
+
+// FuzzFile reads any text. Whatever it accepts, it shows in a form that it accepts again.
+func FuzzFile(f *testing.F) {
+	f.Add("\ufeff# note\nmem_limit = 1.5GiB\r\nJAVA_OPTS=\"-Xmx1g\"\nsys_log_level=warning\nstorage_root_path = /a,medium:ssd;")
+	f.Add(`file_cache_path = [{"path":"/c","total_size":9}]` + "\nwrite_buffer_size=${UNSET_IN_THIS_TEST}")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		path, c := filepath.Join(dir, "be.conf"), New()
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := c.Read(path); err != nil {
+			return
+		}
+		again := New()
+		for _, e := range c.Entries() {
+			if err := again.Set(e.Name, e.Value); err != nil {
+				t.Errorf("what it shows cannot be set: %v", err)
+			}
+		}
+		if limit := MemLimit.In(c).Of(1 << 40); limit < 0 {
+			t.Errorf("mem_limit is %d", limit)
+		}
+	})
+}

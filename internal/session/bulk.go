@@ -26,10 +26,7 @@ func (x *statement) bulkLoad(s *sql.Load) error {
 
 // bulkLoads returns the jobs of a database, and a row of SHOW LOAD for each.
 func (x *statement) bulkLoads(written string) ([]bulk.Report, *listing.Listing, error) {
-	database, err := x.storedDatabase(written)
-	if err == nil {
-		_, err = x.Engine.Tables(database)
-	}
+	database, err := x.existingDatabase(written)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -27,6 +27,15 @@ func (x *statement) storedDatabase(written string) (string, error) {
 	}
 }
 
+// existingDatabase is storedDatabase for a statement that names no table to prove that it exists.
+func (x *statement) existingDatabase(written string) (string, error) {
+	database, err := x.storedDatabase(written)
+	if err == nil {
+		_, err = x.Engine.Tables(database)
+	}
+	return database, err
+}
+
 func (x *statement) storedTable(name sql.TableName) (*engine.Table, error) {
 	database, err := x.storedDatabase(name.Database)
 	if err != nil {

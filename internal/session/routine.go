@@ -14,15 +14,6 @@ import (
 	"github.com/doric-db/doric/internal/session/listing"
 )
 
-// existingDatabase is storedDatabase for a statement that names no table to prove that it exists.
-func (x *statement) existingDatabase(written string) (string, error) {
-	database, err := x.storedDatabase(written)
-	if err == nil {
-		_, err = x.Engine.Tables(database)
-	}
-	return database, err
-}
-
 func (x *statement) routineLoad(s *sql.RoutineLoad) error {
 	database, err := x.existingDatabase(s.Job.Database)
 	if err != nil {

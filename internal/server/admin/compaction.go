@@ -12,6 +12,7 @@ import (
 	"github.com/doric-db/doric/engine"
 	"github.com/doric-db/doric/internal/config"
 	"github.com/doric-db/doric/internal/server/httpd"
+	"github.com/doric-db/doric/internal/session/system"
 )
 
 // fail answers with status 200, as Doris does.
@@ -57,7 +58,7 @@ func (a API) showCompaction(w http.ResponseWriter, r *http.Request) {
 		if rs.Overlapping {
 			overlap = "OVERLAPPING"
 		}
-		rowsets = append(rowsets, fmt.Sprintf("[%d-%d] %d DATA %s %s %s", rs.First, rs.Last, rs.Segments, overlap, rs.ID, dorisSize(rs.Bytes)))
+		rowsets = append(rowsets, fmt.Sprintf("[%d-%d] %d DATA %s %s %s", rs.First, rs.Last, rs.Segments, overlap, rs.ID, system.ByteSize(rs.Bytes, 2)))
 	}
 	httpd.WriteJSON(w, http.StatusOK, struct {
 		Policy            string   `json:"cumulative policy type"`
@@ -76,14 +77,6 @@ func (a API) showCompaction(w http.ResponseWriter, r *http.Request) {
 		stamp(tablet.Cumulative.Success), stamp(tablet.Base.Success), cmp.Or(tablet.Cumulative.Error, tablet.Base.Error),
 		rowsets, []string{}, []string{},
 	})
-}
-
-func dorisSize(bytes int64) string {
-	size, units := float64(bytes), []string{"B", "KB", "MB", "GB", "TB"}
-	for size >= 1024 && len(units) > 1 {
-		size, units = size/1024, units[1:]
-	}
-	return fmt.Sprintf("%.2f %s", size, units[0])
 }
 
 // runCompaction answers when the compaction is done.

@@ -224,11 +224,13 @@ func labelPrefix(where sql.Expr) string {
 	return pattern.Text[:strings.IndexAny(pattern.Text+"%", `%_\`)]
 }
 
-// byteSize prints a size as Doris does.
-func byteSize(n int64) column.Value {
+func byteSize(n int64) column.Value { return text(ByteSize(n, 3)) }
+
+// ByteSize prints a size as Doris does, with some digits after the point.
+func ByteSize(n int64, digits int) string {
 	size, units := float64(n), []string{"B", "KB", "MB", "GB", "TB"}
 	for ; size >= 1024 && len(units) > 1; units = units[1:] {
 		size /= 1024
 	}
-	return text(fmt.Sprintf("%.3f %s", size, units[0]))
+	return fmt.Sprintf("%.*f %s", digits, size, units[0])
 }
