@@ -20,6 +20,9 @@ import (
 func open(data []byte) (format.Reader, error) { return openWith(data, formattest.Options()) }
 
 func openWith(data []byte, options columnar.Options) (format.Reader, error) {
+	if IsFile(data) {
+		return OpenFile(bytes.NewReader(data), int64(len(data)), options)
+	}
 	return NewReader(bytes.NewReader(data), options)
 }
 
@@ -36,6 +39,7 @@ func TestDamage(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(writeStream(f, formattest.RandomBatch(rand.New(rand.NewPCG(1, 0)), 5)))
+	f.Add(formattest.Fixture(f, "polars.arrow"))
 	formattest.Fuzz(f, "*.arrow*", open)
 }
 
@@ -134,7 +138,8 @@ func BenchmarkEncode(b *testing.B) {
 func TestFileWithPaddedMagic(t *testing.T) {
 	want := formattest.RandomBatch(rand.New(rand.NewPCG(1, 0)), 5)
 	file := slices.Concat([]byte(fileMagic), make([]byte, 56), writeStream(t, want), []byte("a footer"))
-	formattest.CheckSame(t, formattest.ReadAll(t, open, file), want)
+	fromStart := func(data []byte) (format.Reader, error) { return NewReader(bytes.NewReader(data), columnar.Options{}) }
+	formattest.CheckSame(t, formattest.ReadAll(t, fromStart, file), want)
 }
 
 // A decoder that lags keeps its rows, though the others go on through later batches.

@@ -71,25 +71,32 @@ type piece struct {
 
 // NewMessageReader reads the messages that next returns until it returns io.EOF. It keeps their bytes.
 func NewMessageReader(next func() (Message, error), options columnar.Options) (format.Reader, error) {
-	return newReader(func([]byte, *columnar.Share) (Message, error) { return next() }, options)
+	return readFrom(func([]byte, *columnar.Share) (Message, error) { return next() }, options)
 }
 
-func newReader(next source, options columnar.Options) (format.Reader, error) {
-	r := &reader{Options: options, next: next, dictionaries: map[int]*dictionary{}, meter: columnar.Meter{Memory: options.Memory}}
-	meter := r.meter
-	defer meter.Release()
-	m, err := next(nil, &columnar.Share{Meter: &meter})
-	if kind, header := m.header(); errors.Is(err, io.EOF) || err == nil && kind != headerSchema {
+// readFrom returns the reader of messages that start with their schema.
+func readFrom(next source, options columnar.Options) (format.Reader, error) {
+	m, err := next(nil, new(columnar.Share))
+	kind, header := m.header()
+	if errors.Is(err, io.EOF) || err == nil && kind != headerSchema {
 		err = errors.New("the data does not start with a schema")
-	} else if err == nil {
-		r.schemaText = m.Metadata
-		r.schema, err = readSchema(header)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("arrow: %w", err)
 	}
-	r.wanted = make([]bool, len(r.schema.fields))
-	return r, nil
+	return newReader(header, m.Metadata, next, options)
+}
+
+// newReader takes a Schema table and, if others may follow, the message that it came in.
+func newReader(header table, schemaText []byte, next source, options columnar.Options) (format.Reader, error) {
+	s, err := readSchema(header)
+	if err != nil {
+		return nil, fmt.Errorf("arrow: %w", err)
+	}
+	return &reader{
+		Options: options, next: next, schema: s, schemaText: schemaText, wanted: make([]bool, len(s.fields)),
+		dictionaries: map[int]*dictionary{}, meter: columnar.Meter{Memory: options.Memory},
+	}, nil
 }
 
 func (r *reader) Fields() []column.Field {

@@ -2,7 +2,6 @@ package arrow
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,28 +15,21 @@ import (
 // A stream is messages, then an end marker: a message with no metadata.
 //
 //	0xffffffff (left out by old writers) | the metadata's size (4 bytes) | metadata | body
-//
-// A file is fileMagic, zeros up to its writer's alignment, a stream,
-// and a footer, which only repeats what the stream says.
 const (
-	fileMagic        = "ARROW1\x00\x00"
-	maxAlignment     = 64
 	continuation     = 0xffffffff
 	maxMetadataBytes = 64 << 20
 )
 
 var errCutStream = errors.New("the data is cut short: it ends before Arrow's end-of-stream marker")
 
-// NewReader reads an IPC file, or IPC streams of one schema that follow each other.
+// NewReader reads IPC streams of one schema that follow each other, or the stream in a file.
 func NewReader(r io.Reader, options columnar.Options) (format.Reader, error) {
 	s := &stream{r: bufio.NewReader(r)}
-	if head, _ := s.r.Peek(len(fileMagic)); string(head) == fileMagic {
+	if head, _ := s.r.Peek(HeadBytes); IsFile(head) {
 		s.isFile = true
-		head, _ = s.r.Peek(maxAlignment)
-		padding := len(head) - len(fileMagic) - len(bytes.TrimLeft(head[len(fileMagic):], "\x00"))
-		_, _ = s.r.Discard(len(fileMagic) + padding&^7) // They are buffered.
+		_, _ = s.r.Discard(streamStart(head)) // They are buffered.
 	}
-	return newReader(s.next, options)
+	return readFrom(s.next, options)
 }
 
 type stream struct {
@@ -67,6 +59,8 @@ func (s *stream) next(buffer []byte, share *columnar.Share) (Message, error) {
 	metadata := flatbuffer{data: m.Metadata}
 	switch size = metadata.root().scalar(3, 8, 0); {
 	case metadata.bad || size < 0:
+		return m, errBadMetadata
+	case size > 0 && metadata.root().scalar(1, 1, 0) == headerSchema:
 		return m, errBadMetadata
 	case size > MaxMessageBytes:
 		return m, errLargeMessage

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -44,6 +45,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 			source = Limit(plain, s.MaxBytes, fmt.Errorf("the input is larger than %d MiB when decompressed", s.MaxBytes>>20))
 		}
 	}
+	file, isFile := source.(File)
 	switch s.Format {
 	case CSV:
 		s.CSV.Fields = len(want)
@@ -52,21 +54,32 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 		s.JSON.Fields = want
 		return json.NewReader(source, s.JSON)
 	case Arrow:
-		return arrow.NewReader(source, s.Options)
+		buffered := bufio.NewReader(source)
+		head, err := buffered.Peek(arrow.HeadBytes)
+		if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a cut input.
+			return nil, err
+		}
+		if !arrow.NeedsFooter(head) && (!isFile || !arrow.IsFile(head)) {
+			return arrow.NewReader(buffered, s.Options)
+		}
+		source = buffered
 	default:
 	}
-	file, ok := source.(File)
-	if !ok {
+	if !isFile {
 		spooled, err := Spool(source, s.TempDir)
 		if err != nil {
 			return nil, err
 		}
 		r.held, file = append(r.held, spooled), spooled
 	}
-	if s.Format == ORC {
+	switch s.Format {
+	case Arrow:
+		return arrow.OpenFile(file, file.Size(), s.Options)
+	case ORC:
 		return orc.Open(file, file.Size(), s.Options)
+	default:
+		return parquet.Open(file, file.Size(), s.Options)
 	}
-	return parquet.Open(file, file.Size(), s.Options)
 }
 
 // reader closes what was opened under it.

@@ -7,6 +7,9 @@ import (
 	"math/rand/v2"
 	"testing"
 	"testing/iotest"
+
+	"github.com/doric-db/doric/internal/format"
+	"github.com/doric-db/doric/internal/format/formattest"
 )
 
 func TestSpoolIsWholeOrFails(t *testing.T) {
@@ -27,5 +30,14 @@ func TestSpoolIsWholeOrFails(t *testing.T) {
 	gone.Close()
 	if _, err := copyOverlapped(full, bytes.NewReader(data)); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("a failed write: %v", err)
+	}
+}
+
+func TestArrowFilesLoadFromAStream(t *testing.T) {
+	for _, name := range []string{"polars.arrow", "types.arrow"} {
+		data, spec := formattest.Fixture(t, name), Spec{Format: Arrow}
+		want := formattest.ReadAll(t, func(data []byte) (format.Reader, error) { return spec.Open(bytes.NewReader(data), nil) }, data)
+		got := formattest.ReadAll(t, func(data []byte) (format.Reader, error) { return spec.Open(bytes.NewBuffer(data), nil) }, data)
+		formattest.CheckSame(t, got, want)
 	}
 }

@@ -2,7 +2,9 @@
 
     python make.py [FOLDER OF PUBLIC FILES]
 
-A digest covers one column, spelled as formattest.Spell spells it.
+A digest covers one column, spelled as formattest.Spell spells it. polars.arrow is not written here. Polars 1.44 made it:
+
+    pl.DataFrame({"i": [1, None, 3], "c": pl.Series(["x", "y", None], dtype=pl.Categorical)}).write_ipc("polars.arrow")
 """
 
 import datetime
