@@ -67,9 +67,7 @@ func (p *Predicate) matchValues(dst, candidates Mask, v *Vector, lo, hi int) {
 	case layout == BytesLayout:
 		p.keepTextInRange(dst, v, lo, hi)
 	default:
-		dst.Keep(func(i int) bool {
-			return p.aboveLow(Value{Wide: v.Wides[lo+i]}) && p.belowHigh(Value{Wide: v.Wides[lo+i]})
-		})
+		p.keepWidesInRange(dst, v.Wides[lo:hi])
 	}
 	if p.In == nil {
 		return
@@ -85,6 +83,20 @@ func (p *Predicate) matchValues(dst, candidates Mask, v *Vector, lo, hi int) {
 	default:
 		dst.Keep(func(i int) bool { return p.set.has(v.Hash(lo+i), v, lo+i) })
 	}
+}
+
+// keepWidesInRange tests int64s if the values and bounds all fit them, as most do.
+func (p *Predicate) keepWidesInRange(dst Mask, values []Int128) {
+	var narrowed [filterRows]int64
+	bounds, lowFits, highFits := Predicate{Low: p.Low, High: p.High}, false, false
+	bounds.Low.Value.Int, lowFits = p.Low.Value.Wide.Narrow()
+	bounds.High.Value.Int, highFits = p.High.Value.Wide.Narrow()
+	if !lowFits || !highFits || !NarrowAll(narrowed[:len(values)], values) {
+		dst.Keep(func(i int) bool { return p.aboveLow(Value{Wide: values[i]}) && p.belowHigh(Value{Wide: values[i]}) })
+		return
+	}
+	low, high := bounds.IntRange()
+	simd.MatchInts(dst, narrowed[:len(values)], low, high)
 }
 
 func (p *Predicate) keepTextInRange(dst Mask, v *Vector, lo, hi int) {

@@ -182,7 +182,9 @@ func (in *Interner) internSpans(l *lookup, codes []uint32, data []byte, texts []
 		return
 	}
 	in.guess(codes, hashes, l.slots[:len(texts)])
-	simd.DifferentSpans(differ, data, texts, in.values.Data, AppendPicked(l.entries[:0], in.values.Spans, codes))
+	entries := AppendPicked(l.entries[:0], in.values.Spans, codes)
+	simd.PrefetchAt(in.values.Data, simd.Reinterpret[uint32](entries))
+	simd.DifferentSpans(differ, data, texts, in.values.Data, entries)
 	for _, i := range l.marked(&l.misses, len(texts)) {
 		codes[i] = in.intern(data[texts[i].Start:texts[i].End], hashes[i])
 	}

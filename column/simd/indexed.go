@@ -17,6 +17,18 @@ func Pick[T Lane](values, table []T, places []uint32) {
 	}
 }
 
+// PrefetchAt asks for table[places[i]] to be brought into the cache, unless the table is small enough
+// to be there. Far more misses overlap as prefetches than as loads. No place need be inside the table.
+func PrefetchAt[T any](table []T, places []uint32) {
+	const cached = 256 << 10
+	if bytes := Reinterpret[byte](table); len(bytes) > cached {
+		prefetchPacked(bytes, places[:min(len(places), mostPrefetched)], 8*uint64(len(bytes)/len(table)))
+	}
+}
+
+// mostPrefetched keeps a call short, since it cannot be preempted.
+const mostPrefetched = 8192
+
 // PutAt sets table[places[i]] to values[i].
 func PutAt(table, places, values []uint32) {
 	values = values[:len(places)]
@@ -76,6 +88,7 @@ func Homes(dst []uint32, words []uint64, seed uint64, shift uint) {
 // next+1 and so on, and sets fresh[i]. It replaces the place by the slot less one.
 func ClaimSlots(slots, places []uint32, fresh []bool, next uint32) {
 	fresh = fresh[:len(places)]
+	PrefetchAt(slots, places)
 	done := claimSlots(slots, places, fresh, next)
 	if done < len(places) {
 		next += uint32(bytes.Count(Reinterpret[byte](fresh[:done]), []byte{1}))

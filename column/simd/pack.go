@@ -88,8 +88,7 @@ func PackedAt(src []byte, i, width int) uint64 {
 // PickPacked sets dst[i] to base + scale*(value rows[i]), wrapping.
 func PickPacked[T Lane](dst []T, src []byte, rows []uint32, width int, base, scale T) {
 	dst, mask := dst[:len(rows)], widthMask(width)
-	// Far more cache misses overlap as prefetches than as loads. One for each row of a block is as many as a call should take.
-	prefetchPacked(src, rows[:min(len(rows), 8192)], uint64(width))
+	prefetchPacked(src, rows[:min(len(rows), mostPrefetched)], uint64(width))
 	for i, row := range rows {
 		if bit := uint(row) * uint(width); bit>>3+8 <= uint(len(src)) {
 			dst[i] = base + scale*T(binary.LittleEndian.Uint64(src[bit>>3:bit>>3+8])>>(bit&7)&mask)

@@ -57,10 +57,7 @@ func (d *Digester) digest(buffer *[]uint64, v *column.Vector, n int) []uint64 {
 		digestTexts(entries, v.Dict.Values)
 		column.AppendPicked(words[:0], entries, v.Codes)
 	case v.Dict != nil:
-		spans, data := v.Dict.Values.Spans, v.Dict.Values.Data
-		for i, code := range v.Codes {
-			words[i] = maphash.Bytes(textSeed, data[spans[code].Start:spans[code].End])
-		}
+		digestEntries(words, v.Dict.Values, v.Codes)
 	case layout == column.BytesLayout:
 		digestTexts(words, v)
 	default:
@@ -77,6 +74,16 @@ func (d *Digester) digest(buffer *[]uint64, v *column.Vector, n int) []uint64 {
 func digestTexts(words []uint64, v *column.Vector) {
 	for i, s := range v.Spans {
 		words[i] = maphash.Bytes(textSeed, v.Data[s.Start:s.End])
+	}
+}
+
+// digestEntries locates some entries and asks for their text before it hashes the first.
+func digestEntries(words []uint64, entries *column.Vector, codes []uint32) {
+	var spans [probeStep]column.Span
+	for lo := 0; lo < len(codes); lo += probeStep {
+		part := column.Vector{Data: entries.Data, Spans: column.AppendPicked(spans[:0], entries.Spans, codes[lo:min(lo+probeStep, len(codes))])}
+		simd.PrefetchAt(part.Data, simd.Reinterpret[uint32](part.Spans))
+		digestTexts(words[lo:], &part)
 	}
 }
 
