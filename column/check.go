@@ -60,7 +60,7 @@ func (v *Vector) checkRow(i int) error {
 		x := v.Floats[i]
 		zero, valid = x == 0, kind == Double || math.IsNaN(x) || float64(float32(x)) == x
 	case kind == Boolean || kind.IsNumber():
-		low, high := exactRange(v.Type)
+		low, high := v.Type.ExactRange()
 		x := v.Exact(i)
 		zero, valid = x == Int128{}, x.Compare(low) >= 0 && x.Compare(high) <= 0
 	case kind == Struct:

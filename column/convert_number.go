@@ -32,10 +32,10 @@ func (c *Converter) numberConversion() func(src *Vector) *Vector {
 // narrowConversion widens or narrows, and adds fraction digits, within int64s.
 func (c *Converter) narrowConversion() func(src *Vector) *Vector {
 	factor := int64(Pow10(int(c.to.Scale - c.from.Scale)).Lo)
-	least, greatest := exactRange(c.to)
+	least, greatest := c.to.ExactRange()
 	low, high := int64(least.Lo)/factor, int64(greatest.Lo)/factor
 	outside := func(x int64) bool { return x < low || x > high }
-	least, greatest = exactRange(c.from)
+	least, greatest = c.from.ExactRange()
 	if factor == 1 && !outside(int64(least.Lo)) && !outside(int64(greatest.Lo)) {
 		return c.retyped
 	}
@@ -61,7 +61,7 @@ func (c *Converter) narrowConversion() func(src *Vector) *Vector {
 
 // exactConversion converts among booleans, integers and decimals of any width.
 func (c *Converter) exactConversion() func(src *Vector) *Vector {
-	low, high := exactRange(c.to)
+	low, high := c.to.ExactRange()
 	from, to := int(c.from.Scale), int(c.to.Scale)
 	rescale := func(x Int128) (Int128, error) {
 		fits := true
@@ -169,7 +169,7 @@ func mapToExact[S any](c *Converter, src *Vector, values []S, f func(S) (Int128,
 }
 
 func (c *Converter) floatToInteger(src *Vector) *Vector {
-	low, high := exactRange(c.to)
+	low, high := c.to.ExactRange()
 	least, greatest, nan := simd.MinMaxFloats(src.Floats)
 	if c.Cast && c.to.Layout() == IntLayout && !nan && least > low.Float(0) && greatest < high.Float(0) {
 		dst := c.begin(src).Ints[:len(src.Floats)]
@@ -222,6 +222,3 @@ func (c *Converter) toFloat(src *Vector) *Vector {
 		return single, nil
 	})
 }
-
-// ExactRange returns the least and greatest unscaled values of BOOLEAN, an integer or a DECIMAL.
-func (t Type) ExactRange() (low, high Int128) { return exactRange(t) }

@@ -19,8 +19,8 @@ var (
 	errFraction = errors.New("it has a fraction")
 )
 
-// exactRange returns the least and greatest unscaled values of a boolean, integer or decimal type.
-func exactRange(t Type) (low, high Int128) {
+// ExactRange returns the least and greatest unscaled values of BOOLEAN, an integer or a DECIMAL.
+func (t Type) ExactRange() (low, high Int128) {
 	switch t.Kind {
 	case Boolean:
 		return Int128{}, Widen(1)
@@ -42,7 +42,7 @@ type narrow struct {
 }
 
 func narrowOf(t *Type) narrow {
-	_, high := exactRange(*t)
+	_, high := t.ExactRange()
 	return narrow{int(t.Scale), int64(high.Lo)}
 }
 
@@ -139,7 +139,7 @@ func parseExact(text []byte, t Type) (Int128, error) {
 	if !negative {
 		x, fits = x.Neg(), fits && x != MinInt128
 	}
-	if low, high := exactRange(t); !fits || x.Compare(low) < 0 || x.Compare(high) > 0 {
+	if low, high := t.ExactRange(); !fits || x.Compare(low) < 0 || x.Compare(high) > 0 {
 		return Int128{}, ErrRange
 	}
 	return x, nil

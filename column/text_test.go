@@ -1,12 +1,15 @@
 package column_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"math/big"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/columntest"
@@ -195,6 +198,54 @@ func FuzzParseLeavesAWellFormedVector(f *testing.F) {
 		out, _ := converter.Convert(column.VectorOf(column.Of(column.Varbinary), value, value))
 		if err := out.Check(); err != nil || column.Compare(out, 0, out, 1) != 0 {
 			t.Fatalf("%q as %s: %v", text, to, err)
+		}
+	})
+}
+
+func FuzzConvertLeavesAWellFormedVector(f *testing.F) {
+	for seed := range uint64(200) {
+		f.Add(seed, seed%2 == 0)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, cast bool) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		src, to := columntest.Random(r, columntest.RandomType(r, r.IntN(3)), 40), columntest.RandomType(r, r.IntN(3))
+		options := column.ConvertOptions{Cast: cast, CutText: cast}
+		together, err := column.NewConverter(src.Type, to, options)
+		if err != nil {
+			return
+		}
+		alone, _ := column.NewConverter(src.Type, to, options)
+		out, failures := together.Convert(src)
+		if err := out.Check(); err != nil {
+			t.Fatalf("%s to %s: %v", src.Type, to, err)
+		}
+		for i := range src.Len() {
+			row, failed := alone.Convert(src.Slice(i, i+1).Clone())
+			listed := slices.ContainsFunc(failures, func(f column.Failure) bool { return f.Row == i })
+			if column.Compare(out, i, row, 0) != 0 || listed != (len(failed) > 0) {
+				t.Fatalf("%s as %s is %s, but alone %s", column.AppendText(nil, src, i), to, column.AppendText(nil, out, i), column.AppendText(nil, row, 0))
+			}
+		}
+	})
+}
+
+func FuzzJSONAgreesWithLibrary(f *testing.F) {
+	for _, text := range []string{` {"a" : [1, -0.5e+3, "x\n \u00e9"], "b":null} `, `[1,]`, `01`, `"a`, `tru`, ``, `1 2`} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(strings.ToLower(text), `\ud`) || len(text) > column.MaxJSONDepth {
+			return // The library takes half a surrogate pair, and deeper nesting.
+		}
+		var want bytes.Buffer
+		valid := json.Compact(&want, []byte(text)) == nil && utf8.ValidString(text)
+		converter, _ := column.NewConverter(column.Of(column.Varbinary), column.Of(column.JSON), column.ConvertOptions{})
+		value := column.Value{Bytes: []byte(text)}
+		out, _ := converter.Convert(column.VectorOf(column.Of(column.Varbinary), value, value))
+		for i := range 2 {
+			if out.IsNull(i) == valid || valid && string(out.Bytes(i)) != want.String() {
+				t.Fatalf("%q gives %s, want %q", text, column.AppendText(nil, out, i), &want)
+			}
 		}
 	})
 }

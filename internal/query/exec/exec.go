@@ -63,7 +63,9 @@ func Run(ctx context.Context, root plan.Node, options Options, emit func(*column
 func RunUnordered(ctx context.Context, root plan.Node, options Options, newEmit func() func(*column.Batch) error) error {
 	q := newQuery(ctx, options)
 	defer q.spill.Close()
-	return guard(func() error { return q.run(root, demand{anyOrder: true}, func(*worker) push { return newEmit() }) })
+	return guard(func() error {
+		return q.run(root, demand{anyOrder: true}, func(*worker) push { return uncodingParts(newEmit()) })
+	})
 }
 
 func (q *query) execute(root plan.Node, emit push) error {

@@ -34,9 +34,13 @@ func (env *Env) convert(name string, e *Expr, t column.Type) (*Expr, error) {
 	if _, err := column.NewConverter(from, t, options); err != nil {
 		return nil, err
 	}
+	copies := from.Kind == column.JSON || t.Kind == column.JSON || t.Kind.IsNested()
 	m := implementation{cost: 2 * costOfArithmetic, start: func() kernel {
 		converter, _ := column.NewConverter(from, t, options)
 		return func(f *frame) {
+			if copies && !f.mayCopy(f.args[0]) {
+				return
+			}
 			var failures []column.Failure
 			if f.result, failures = converter.Convert(f.args[0]); len(failures) > 0 && name == "cast" {
 				f.err = failures[0].Err

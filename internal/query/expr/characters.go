@@ -117,7 +117,9 @@ func byteLengths(f *frame) {
 func changeCase(first byte, change func(rune) rune) kernel {
 	return func(f *frame) {
 		out := f.out
-		out.Reset()
+		if out.Reset(); !f.mayCopy(f.args[0]) {
+			return
+		}
 		if out.AppendRange(f.args[0], 0, f.rows); simd.FlipLetters(out.Data, out.Data, first) {
 			return
 		}

@@ -84,6 +84,19 @@ func (f *frame) fits(i int, size int64) bool {
 	return f.err == nil
 }
 
+// mayCopy reports whether a copy of v's text, which its rows may share, is within the limit, and fails if not.
+func (f *frame) mayCopy(v *column.Vector) bool {
+	if size := 0; len(v.Data) > maxBatchBytes/f.rows {
+		for _, span := range v.Spans {
+			size += span.Len()
+		}
+		if size > maxBatchBytes {
+			f.err = fmt.Errorf("the arguments for %d rows are longer than the limit of %d bytes", f.rows, maxBatchBytes)
+		}
+	}
+	return f.err == nil
+}
+
 // finish marks the NULL rows in out and wipes their values.
 func (f *frame) finish() {
 	out := f.out

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/format/jsonpath"
@@ -10,33 +11,52 @@ import (
 // pathWalker finds what paths lead to in a batch of documents. Text that is not known to
 // be JSON is checked in the same pass.
 type pathWalker struct {
-	scanner   column.JSONScanner
-	documents column.Vector // A copy, in which they lie end to end.
-	valid     bool          // They are JSON, so nothing past what is found need be read.
+	scanner column.JSONScanner
+	// documents is a copy of some rows of all from first on, in which they lie end to end.
+	all       *column.Vector
+	documents column.Vector
+	first     int
+	valid     bool // They are JSON, so nothing past what is found need be read.
 	paths     []parsedPath
 	found     []column.Span
 	key       []byte
 }
 
 type parsedPath struct {
-	text    []byte
-	steps   []jsonpath.Step
-	several bool // It may lead to more than one value.
+	text     []byte
+	steps    []jsonpath.Step
+	constant bool
+	several  bool // It may lead to more than one value.
 }
 
 // stopped is the offset after a walk that has no need to go on.
 const stopped = column.JSONFailed - 1
 
 func (w *pathWalker) reset(documents *column.Vector) {
-	w.documents.Type, w.valid = documents.Type, documents.Type.Kind == column.JSON
+	w.all, w.first, w.valid = documents, 0, documents.Type.Kind == column.JSON
+	w.documents.Type = documents.Type
 	w.documents.Reset()
-	w.documents.AppendRange(documents, 0, documents.Len())
+}
+
+// load copies as many documents from the first on as stay in the cache. Rows may share their text, so all could be far more.
+func (w *pathWalker) load(first int) {
+	const mostBytes = 128 << 10
+	end, spans := first, w.all.Spans
+	for size := 0; end < len(spans) && size < mostBytes; end++ {
+		size += spans[end].Len()
+	}
+	w.first = first
+	w.documents.Reset()
+	w.documents.AppendRange(w.all, first, end)
 	w.scanner.Reset(w.documents.Data)
 }
 
 // find sets found to what lies at the end of a path in document i, or to nothing if that is not JSON.
 func (w *pathWalker) find(i int, path *parsedPath) {
-	s, document := &w.scanner, w.documents.Spans[i]
+	if i-w.first >= len(w.documents.Spans) {
+		w.load(i)
+	}
+	s, document := &w.scanner, w.documents.Spans[i-w.first]
 	s.Data, s.Spaced, w.found = w.documents.Data[:document.End], false, w.found[:0]
 	end := w.walk(s.Space(int(document.Start)), path, 0)
 	if end == column.JSONFailed || end != stopped && s.Space(end) != len(s.Data) {
@@ -116,15 +136,14 @@ func bindJSONExtract(s *site) *Expr {
 		s.json(0)
 	}
 	s.coerce(s.args[0].Type, text)
+	paths := make([]parsedPath, len(s.args)-1)
 	for i, path := range s.args[1:] {
-		if path.Form == ConstantForm && !path.IsNull() {
-			_, err := jsonpath.Parse(s.constantText(i + 1))
-			s.keep(nil, err)
+		if paths[i].constant = path.Form == ConstantForm && !path.IsNull(); paths[i].constant {
+			s.keep(nil, paths[i].parse(path.Value.Bytes(0)))
 		}
 	}
-	paths := len(s.args) - 1
 	return s.build(jsonType, implementation{cost: costOfParsing, start: func() kernel {
-		return (&pathWalker{paths: make([]parsedPath, paths)}).extract
+		return (&pathWalker{paths: slices.Clone(paths)}).extract
 	}})
 }
 
@@ -134,8 +153,8 @@ func (w *pathWalker) extract(f *frame) {
 		start, several := len(dst), len(w.paths) > 1
 		for k := range w.paths {
 			path := &w.paths[k]
-			if err := path.parse(f.args[k+1].Bytes(i)); err != nil {
-				f.fail(i, err)
+			if !path.constant {
+				f.fail(i, path.parse(f.args[k+1].Bytes(i)))
 			}
 			w.find(i, path)
 			several = several || path.several

@@ -10,9 +10,15 @@ import (
 // Split sorts the conjuncts of a filter. A row passes if it matches all of exact
 // and all of rest. Any row that passes also matches all of hints, which thus may prune.
 func Split(conjuncts []*Expr) (exact []column.ColumnPredicate, rest []*Expr, hints []column.ColumnPredicate) {
+	ranges := map[int]int{} // Where exact has the range of a column.
 	for _, e := range conjuncts {
 		if p, ok := Predicate(e); ok {
-			exact = addPredicate(exact, p)
+			isRange := !p.Negate && p.In == nil
+			if i, found := ranges[p.Column]; found && isRange && !exact[i].Negate {
+				intersect(&exact[i].Predicate, &p.Predicate)
+			} else if exact = append(exact, p); isRange {
+				ranges[p.Column] = len(exact) - 1
+			}
 			continue
 		}
 		rest = append(rest, e)
@@ -76,21 +82,14 @@ func unionOfPoints(alternatives []*Expr) (union column.ColumnPredicate, ok bool)
 	return union, true
 }
 
-// addPredicate appends p, or merges it into a range on the same column.
-func addPredicate(list []column.ColumnPredicate, p column.ColumnPredicate) []column.ColumnPredicate {
-	isRange := func(q column.ColumnPredicate) bool { return q.Column == p.Column && !q.Negate && q.In == nil }
-	i := slices.IndexFunc(list, isRange)
-	if i < 0 || !isRange(p) {
-		return append(list, p)
-	}
-	q := &list[i]
+// intersect narrows the range q to what it shares with the range p.
+func intersect(q, p *column.Predicate) {
 	q.Low, q.High, q.Nulls = tighter(q.Low, p.Low, 1), tighter(q.High, p.High, -1), q.Nulls && p.Nulls
 	if q.Low.Set && q.High.Set {
 		if c := q.Low.Value.Compare(q.High.Value); c > 0 || c == 0 && (q.Low.Open || q.High.Open) {
-			q.Predicate = column.Predicate{Negate: true, Nulls: q.Nulls}
+			*q = column.Predicate{Negate: true, Nulls: q.Nulls}
 		}
 	}
-	return list
 }
 
 // tighter returns the bound that lies further inward, which is up for direction 1 and down for -1.

@@ -59,6 +59,9 @@ func bindNamedStruct(s *site) *Expr {
 	if len(s.args)%2 != 0 {
 		return s.fail("a name has no value")
 	}
+	if len(s.args)/2 > column.MaxColumns {
+		return s.fail("the struct has more than the limit of %d fields", column.MaxColumns)
+	}
 	var fields []column.Field
 	for i := 0; i < len(s.args); i += 2 {
 		name := s.constantText(i)

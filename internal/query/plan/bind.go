@@ -63,6 +63,8 @@ const (
 	maxSelects         = 20_000
 	maxTables          = 4096
 	maxResultColumns   = 4 * column.MaxColumns
+	maxCalls           = 8192 // Of aggregate functions in one SELECT, and likewise over one window.
+	maxSteps           = 512  // Subqueries and windows in one SELECT.
 	maxJoinedTables    = 128
 	maxExpressionSize  = 2_000_000
 	maxExpressionCalls = 100_000
@@ -78,6 +80,7 @@ type binder struct {
 	scans        []*scan
 	firstParts   map[int]int // For a scan's struct, the number of its first field.
 	selects      int
+	steps        map[*operator]int // How many subqueries and windows the clauses have added to their rows.
 	hasOuterJoin bool
 }
 

@@ -74,14 +74,33 @@ func (c *clause) bindAll(list []sql.Expr) []*expr.Expr {
 }
 
 func (c *clause) bind(e sql.Expr) *expr.Expr {
+	if c.err != nil {
+		return c.keep(e.Position(), nil, nil)
+	}
 	bound := c.bindForm(e)
-	if bound.Size() > maxExpressionSize || bound.Calls() > maxExpressionCalls {
-		return c.fail(e.Position(), "the expression has more than the limit of %d operations or %d parts", maxExpressionCalls, maxExpressionSize)
+	if c.checkSize(e.Position(), bound.Size(), bound.Calls()); c.err != nil {
+		return c.keep(e.Position(), nil, nil)
 	}
 	if c.groups != nil {
 		return c.groups.asKey(bound)
 	}
 	return bound
+}
+
+func (c *clause) checkSize(pos sql.Pos, size, calls int) {
+	if c.err == nil && (size > maxExpressionSize || calls > maxExpressionCalls) {
+		c.fail(pos, "the expression has more than the limit of %d operations or %d parts", maxExpressionCalls, maxExpressionSize)
+	}
+}
+
+// countStep counts a subquery or window that is about to be added to the clause's rows.
+func (c *clause) countStep(pos sql.Pos) {
+	if c.steps == nil {
+		c.steps = map[*operator]int{}
+	}
+	if c.steps[c.rows]++; c.steps[c.rows] > maxSteps {
+		c.fail(pos, "a SELECT has more than the limit of %d subqueries and windows", maxSteps)
+	}
 }
 
 func (c *clause) bindForm(e sql.Expr) *expr.Expr {
@@ -370,11 +389,14 @@ func (c *clause) windowCall(e *sql.Call) *expr.Expr {
 		}
 	}
 	if w.input == nil {
+		c.countStep(e.Pos)
 		w.input, w.owner, *c.rows = *c.rows, c.rows, w
 	}
 	i := slices.IndexFunc(w.calls, call.Equal)
 	if i < 0 {
-		i = len(w.calls)
+		if i = len(w.calls); i == maxCalls {
+			return c.fail(e.Pos, "a window has more than the limit of %d calls", maxCalls)
+		}
 		w.calls, w.results = append(w.calls, call), append(w.results, c.newColumn(call.Type, call.String()))
 	}
 	return w.results[i]

@@ -126,6 +126,9 @@ func (c *clause) aggregate(pos sql.Pos, g *grouping, name string, distinct bool,
 	if err != nil {
 		return c.keep(pos, nil, err)
 	}
+	if len(g.calls) == maxCalls && !slices.ContainsFunc(g.calls, call.Equal) {
+		return c.fail(pos, "a SELECT has more than the limit of %d aggregate calls", maxCalls)
+	}
 	return c.addCall(g, call)
 }
 

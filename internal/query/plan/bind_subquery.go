@@ -15,6 +15,7 @@ import (
 // EXISTS and IN become semi and anti joins where they are among its conjuncts.
 func (c *clause) filter(condition sql.Expr) {
 	var conjuncts []*expr.Expr
+	var size, calls int
 	var bind func(e sql.Expr)
 	bind = func(e sql.Expr) {
 		term, negated := e, false
@@ -39,6 +40,8 @@ func (c *clause) filter(condition sql.Expr) {
 			}
 		}
 		bound := c.condition(e)
+		size, calls = size+bound.Size(), calls+bound.Calls()
+		c.checkSize(e.Position(), size, calls)
 		c.checkGrouped(e.Position(), bound)
 		conjuncts = append(conjuncts, expr.Conjuncts(bound)...)
 	}
@@ -70,6 +73,7 @@ func (c *clause) subquery(pos sql.Pos, q *sql.Query, columns int) (s subquery, o
 }
 
 func (c *clause) attach(pos sql.Pos, j *joining) {
+	c.countStep(pos)
 	read, rows := slices.Clip(j.conditions), c.rows
 	if j.leftKey != nil {
 		read = append(read, j.leftKey)

@@ -121,6 +121,34 @@ func TestQueriesThatDoubleAreRefusedOrStayLinear(t *testing.T) {
 	}
 }
 
+func TestLongListsAreRefused(t *testing.T) {
+	list := func(format, separator string, n int) string {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = fmt.Sprintf(format, i)
+		}
+		return strings.Join(items, separator)
+	}
+	for _, text := range []string{
+		"SELECT " + list("id + %d", ",", sql.MaxListItems+1) + " FROM sales",
+		"SELECT 1 FROM sales GROUP BY " + list("id + %d", ",", sql.MaxListItems+1),
+		"SELECT 1 FROM sales ORDER BY " + list("id + %d", ",", sql.MaxListItems+1),
+		"SELECT 1 FROM sales WHERE " + list("id <> %d", " AND ", maxExpressionCalls+1),
+		"SELECT " + list("(SELECT max(%d))", ",", maxSteps+1),
+		"SELECT " + list("rank() OVER (ORDER BY id + %d)", ",", maxSteps+1) + " FROM sales",
+		"SELECT struct(" + list("%d", ",", column.MaxColumns+1) + ")",
+		"SELECT 'a' REGEXP '" + list("(%d){1000}", "", 100) + "'",
+	} {
+		parsed, err := sql.Parse(text)
+		if err == nil {
+			_, err = Bind(parsed.(*sql.Query), newShop(), &expr.Env{})
+		}
+		if got := fmt.Sprint(err); !strings.Contains(got, "more than") && !strings.Contains(got, "limit of") {
+			t.Errorf("%.60s: got %.200s", text, got)
+		}
+	}
+}
+
 func BenchmarkBindWideLookup(b *testing.B) {
 	wide := &table{name: "wide"}
 	for i := range 200 {

@@ -191,7 +191,14 @@ func (g *joinGraph) joinBestPair() {
 	op := &joining{kind: InnerJoin, left: left.rows, right: right.rows, rows: min(max(bestSize, 1), mostRows)}
 	if k := links[best]; k != nil {
 		op.conditions = k.conditions
-		g.conditions = slices.DeleteFunc(g.conditions, func(e *expr.Expr) bool { return slices.Contains(k.conditions, e) })
+		taken := k.conditions // They are in the order of g.conditions.
+		_, g.conditions = partition(g.conditions, func(e *expr.Expr) bool {
+			if len(taken) == 0 || e != taken[0] {
+				return false
+			}
+			taken = taken[1:]
+			return true
+		})
 	}
 	*left = joinInput{rows: op, columns: left.columns.union(right.columns), size: op.rows}
 	g.inputs = slices.Delete(g.inputs, best[1], best[1]+1)

@@ -115,8 +115,9 @@ func (op *joining) simplifyOuter(conjuncts []*expr.Expr) {
 
 // factored rewrites each (a AND b) OR (a AND c) as the two conjuncts a and b OR c.
 func factored(conjuncts []*expr.Expr) (result []*expr.Expr) {
+	const mostFactored = 1000 // Each conjunct of the first alternative is compared with all the others.
 	for _, conjunct := range conjuncts {
-		if !conjunct.IsCall("or") || conjunct.Volatile() {
+		if !conjunct.IsCall("or") || conjunct.Args[0].Calls() > mostFactored || conjunct.Volatile() {
 			result = append(result, conjunct)
 			continue
 		}

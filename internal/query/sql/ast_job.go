@@ -91,9 +91,24 @@ type SnapshotTable struct {
 	Partitions []string
 }
 
+// Clone is ADMIN CLONE TABLE source [AS table] FROM "address".
+type Clone struct {
+	Source, Table TableName
+	Address       string
+	Properties    Properties
+}
+
+// DropSnapshot is DROP SNAPSHOT label ON repository.
+type DropSnapshot struct {
+	Label, Repository string
+	IfExists          bool
+}
+
 func (*Define) statement()             {}
 func (*Load) statement()               {}
 func (*CancelLoad) statement()         {}
 func (*RoutineLoad) statement()        {}
 func (*ControlRoutineLoad) statement() {}
 func (*Snapshot) statement()           {}
+func (*Clone) statement()              {}
+func (*DropSnapshot) statement()       {}

@@ -201,7 +201,7 @@ func (p *parser) window() *Window {
 	w := &Window{}
 	p.expect("(")
 	if p.accept("PARTITION BY") {
-		w.PartitionBy = list(p, p.expr)
+		w.PartitionBy = shortList(p, p.expr)
 	}
 	w.OrderBy = p.orderBy()
 	if unit := p.acceptAny("ROWS", "RANGE"); unit != "" {

@@ -215,6 +215,7 @@ func (p *parser) primary() Expr {
 		case len(items) == 1:
 			return items[0]
 		default:
+			p.checkListLength(len(items))
 			return &Tuple{pos, items}
 		}
 	case p.at("?"):

@@ -24,7 +24,7 @@ func (p *parser) define(verb string) Statement {
 }
 
 func (p *parser) loadColumns() []Assignment {
-	return list(p, func() Assignment {
+	return shortList(p, func() Assignment {
 		return Assignment{Pos: p.tok.pos, Column: p.anyName(), Value: p.exprAfter("=")}
 	})
 }
@@ -187,5 +187,22 @@ func (p *parser) snapshot() Statement {
 		})
 	}
 	s.Properties = p.optionalProperties()
+	return s
+}
+
+func (p *parser) clone() Statement {
+	s := &Clone{Source: p.tableName()}
+	if s.Table = s.Source; p.accept("AS") {
+		s.Table = p.tableName()
+	}
+	p.expect("FROM")
+	s.Address, s.Properties = p.string(), p.optionalProperties()
+	return s
+}
+
+func (p *parser) dropSnapshot() Statement {
+	s := &DropSnapshot{IfExists: p.accept("IF EXISTS"), Label: p.anyName()}
+	p.expect("ON")
+	s.Repository = p.anyName()
 	return s
 }

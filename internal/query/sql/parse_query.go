@@ -26,7 +26,7 @@ func (p *parser) queryFrom(first *Query) *Query {
 	} else {
 		if p.accept("WITH") {
 			p.refuse("RECURSIVE")
-			q.With = list(p, p.namedQuery)
+			q.With = shortList(p, p.namedQuery)
 		}
 		q.Body = p.queryOperand()
 	}
@@ -86,14 +86,14 @@ func (p *parser) selectBody(pos Pos) *Select {
 	p.hints()
 	uses := len(p.windows)
 	s := &Select{Pos: pos, Distinct: p.acceptAny("DISTINCT", "ALL") == "DISTINCT"}
-	s.Items = list(p, p.selectItem)
+	s.Items = shortList(p, p.selectItem)
 	if p.accept("FROM") && !p.accept("DUAL") {
 		s.From = p.tables()
 	}
 	s.Where = p.exprAfter("WHERE")
 	if p.accept("GROUP BY") {
 		p.refuse("ROLLUP (", "CUBE (", "GROUPING SETS")
-		s.GroupBy = list(p, p.expr)
+		s.GroupBy = shortList(p, p.expr)
 		p.refuse("WITH ROLLUP")
 	}
 	s.Having = p.exprAfter("HAVING")
@@ -136,7 +136,7 @@ func (p *parser) orderBy() []OrderItem {
 	if !p.accept("ORDER BY") {
 		return nil
 	}
-	return list(p, func() OrderItem {
+	return shortList(p, func() OrderItem {
 		item := OrderItem{Expr: p.expr(), Descending: p.acceptAny("ASC", "DESC") == "DESC"}
 		item.NullsFirst = !item.Descending
 		if p.accept("NULLS") {

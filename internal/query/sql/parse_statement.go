@@ -250,7 +250,7 @@ func (p *parser) value() Expr {
 func (p *parser) update() Statement {
 	s := &Update{Table: *p.table()}
 	p.expect("SET")
-	s.Set = list(p, func() Assignment {
+	s.Set = shortList(p, func() Assignment {
 		a := Assignment{Pos: p.tok.pos, Column: p.name()}
 		if (a.Column == s.Table.Alias || a.Column == s.Table.Name) && p.accept(".") {
 			a.Column = p.anyName()

@@ -122,7 +122,7 @@ func (p *parser) nestedType(kind column.Kind) (t column.Type) {
 		t = column.MapOf(key, p.uncheckedType())
 	default:
 		seen := map[string]bool{}
-		t = column.StructOf(list(p, func() column.Field {
+		t = column.StructOf(shortList(p, func() column.Field {
 			pos, name := p.tok.pos, p.anyName()
 			if seen[strings.ToLower(name)] {
 				p.fail(pos, "field %q is given twice", name)

@@ -16,6 +16,7 @@ const (
 	MaxLength     = 64 << 20
 	MaxTokens     = 10_000_000
 	MaxDepth      = 2000
+	MaxListItems  = 16384 // In the lists whose items are compared with each other.
 	MaxNameLength = 256
 	MaxParams     = 65535 // The MySQL protocol counts them in 16 bits.
 )
@@ -220,6 +221,22 @@ func list[T any](p *parser, item func() T) []T {
 	return items
 }
 
+// shortList is list for at most MaxListItems.
+func shortList[T any](p *parser, item func() T) []T {
+	n := 0
+	return list(p, func() T {
+		n++
+		p.checkListLength(n)
+		return item()
+	})
+}
+
+func (p *parser) checkListLength(n int) {
+	if n > MaxListItems {
+		p.fail(p.tok.pos, "the list has more than %d items", MaxListItems)
+	}
+}
+
 // group parses a list in parentheses.
 func group[T any](p *parser, item func() T) []T {
 	p.expect("(")
@@ -294,7 +311,11 @@ func (p *parser) word(what string) string {
 	return strings.ToLower(p.anyName())
 }
 
-func (p *parser) names() []string { return group(p, p.name) }
+func (p *parser) names() []string {
+	names := group(p, p.name)
+	p.checkListLength(len(names))
+	return names
+}
 
 // catalog is the only catalog. Doris's tools write it before a database's name.
 const catalog = "internal"

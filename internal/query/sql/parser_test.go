@@ -84,7 +84,7 @@ func TestLimits(t *testing.T) {
 			"SELECT 1" + r(" UNION SELECT 1", 1e5), "SELECT CAST(1 AS " + r("ARRAY<", 1e6),
 			"SELECT " + r("(", 100) + "1" + r(r("+1", 100)+")", 100),
 		},
-		"parameters": {"SELECT ?" + r(",?", MaxParams)},
+		"parameters": {"SELECT f(?" + r(",?", MaxParams) + ")"},
 		"the limit":  {r(" ", MaxLength+1)},
 		"a name of":  {"SELECT " + r("a", MaxNameLength+1)},
 	} {

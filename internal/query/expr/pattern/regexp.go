@@ -22,18 +22,29 @@ type Regexp struct {
 	slow bool
 }
 
+// mostSteps bounds a pattern and its program, each step of which takes a table in every worker.
+const mostSteps = 100_000
+
+var errTooLarge = fmt.Errorf("the pattern, with its repeats written out, is longer than the limit of %d", mostSteps)
+
 // NewRegexp compiles a regular expression.
 func NewRegexp(source []byte) (*Regexp, error) {
+	if len(source) > mostSteps {
+		return nil, errTooLarge
+	}
 	tree, err := syntax.Parse(string(source), syntax.Perl|syntax.DotNL)
 	if err != nil {
 		return nil, fmt.Errorf("bad pattern: %w", err)
 	}
-	r := &Regexp{}
-	if r.library, err = regexp.Compile("(?s)" + string(source)); err != nil {
-		return nil, fmt.Errorf("bad pattern: %w", err)
-	}
 	program, err := syntax.Compile(tree.Simplify())
 	if err != nil {
+		return nil, fmt.Errorf("bad pattern: %w", err)
+	}
+	if len(program.Inst) > mostSteps {
+		return nil, errTooLarge
+	}
+	r := &Regexp{}
+	if r.library, err = regexp.Compile("(?s)" + string(source)); err != nil {
 		return nil, fmt.Errorf("bad pattern: %w", err)
 	}
 	r.automaton = newAutomaton(program)
