@@ -91,7 +91,16 @@ type updater struct {
 	batch  column.Batch
 	tablet uint64
 	writer *rowset.Writer
+	// The rows written in all, and since the last flush.
+	written, held int
 }
+
+// An updater's first rows go through a small memtable again and again. Most updates end before
+// they would fill a large one twice, and touching new memory costs more than encoding the rows.
+const (
+	earlyRows        = 64 * column.BlockRows
+	earlySegmentRows = 8 * column.BlockRows
+)
 
 // rewrite writes the rows that a selector finds.
 func (u *update) rewrite(ctx context.Context, s *selector) (err error) {
@@ -119,12 +128,24 @@ func (u *updater) write(tablet uint64, block column.Block, rows []uint32) error 
 	if err := u.read(block, rows); err != nil {
 		return err
 	}
+	if u.written < earlyRows && u.held+len(rows) > earlySegmentRows {
+		u.writer.Seal()
+		if err := u.flush(); err != nil {
+			return err
+		}
+	}
+	u.written, u.held = u.written+len(rows), u.held+len(rows)
 	if sealed, err := u.writer.Append(&u.batch, nil); !sealed || err != nil {
 		return err
 	}
-	if err := e.checkDisk(); err != nil {
+	return u.flush()
+}
+
+func (u *updater) flush() error {
+	if err := u.table.engine.checkDisk(); err != nil {
 		return err
 	}
+	u.held = 0
 	return u.writer.Flush()
 }
 
@@ -155,7 +176,7 @@ func (u *updater) finish() error {
 		return nil
 	}
 	r, err := u.writer.Finish()
-	if u.writer = nil; err != nil {
+	if u.writer, u.held = nil, 0; err != nil {
 		return err
 	}
 	u.mu.Lock()

@@ -127,6 +127,13 @@ func (w *Writer) sealLocked() {
 	}
 }
 
+// Seal ends the current memtable early, for Flush to write.
+func (w *Writer) Seal() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sealLocked()
+}
+
 // Flush writes the sealed memtables that no other call has taken.
 func (w *Writer) Flush() error {
 	w.mu.Lock()
