@@ -47,13 +47,13 @@ func TestALoadFoldsAsItsRowsCome(t *testing.T) {
 }
 
 func BenchmarkAggregateLoad(b *testing.B) {
-	const batches, products = 600, 40_000
+	const batches, products = 600, 80_000
 	schema := rowsettest.Schema(column.AggregateKeys, 2, column.Of(column.Int), column.Of(column.String), column.DecimalOf(18, 2), column.Of(column.Int))
 	schema.Columns[2].Aggregation, schema.Columns[3].Aggregation = column.Sum, column.Max
 	tablet, r := rowsettest.NewTablet(b, vfs.NewMem(), rowset.WriteOptions{Schema: schema}), rand.New(rand.NewPCG(1, 1))
 	skewed := func(n int) int64 { return int64(math.Pow(float64(n), r.Float64())) }
 	regions := column.NewDictionary(column.NewVector(schema.Columns[1].Type))
-	for i := range 7 {
+	for i := range 4 {
 		regions.Values.AppendString(fmt.Sprint("region", i))
 	}
 	var input []*column.Batch

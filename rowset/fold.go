@@ -1,6 +1,9 @@
 package rowset
 
-import "github.com/doric-db/doric/column"
+import (
+	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
+)
 
 // LegacyMin is MIN as Doris 0.10 folds it: NULL if either side is. No table has
 // it; it lets an upgrade settle old rows as they were last seen.
@@ -85,10 +88,12 @@ func (f *folds) apply(v *column.Vector, how column.Aggregation) {
 		f.sum(v)
 	case how == column.Min && plain:
 		for i, to := range f.into {
+			simd.Prefetch(&ints[ahead(f.into, i)])
 			ints[to] = min(ints[to], ints[f.from[i]])
 		}
 	case how == column.Max && plain:
 		for i, to := range f.into {
+			simd.Prefetch(&ints[ahead(f.into, i)])
 			ints[to] = max(ints[to], ints[f.from[i]])
 		}
 	default:
@@ -137,4 +142,10 @@ func overwrite(v *column.Vector, to, from uint32) {
 	default:
 		v.Spans[to] = v.Spans[from]
 	}
+}
+
+// ahead returns the place that a loop, now at places[i], should start to fetch from memory.
+func ahead(places []uint32, i int) uint32 {
+	const distance = 48
+	return places[min(i+distance, len(places)-1)]
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/segment"
 )
 
@@ -23,7 +24,6 @@ type numberer struct {
 
 	packed       []uint64 // The keys being looked up, one after another.
 	homes, codes []uint32
-	touched      uint64 // Keeps the loads that warm the cache from being optimised away.
 }
 
 // keyField says where in a packed key a column lies.
@@ -39,8 +39,8 @@ type bitPlace struct {
 	shift uint
 }
 
-// probeStep is few enough rows that their slots stay in the nearest cache between two passes.
-const probeStep = 256
+// probeStep is the most keys that are looked up between two checks for room.
+const probeStep = 1024
 
 func newNumberer(keys []column.Column) *numberer {
 	n := &numberer{fields: make([]keyField, len(keys)), seed: rand.Uint64()}
@@ -144,15 +144,12 @@ func (n *numberer) setHomes(keys []uint64, stride int) {
 	}
 }
 
-// probe finds or adds keys. It first loads every home slot with no jump between, so that the cache misses overlap.
+// probe finds or adds keys.
 func (n *numberer) probe(numbers []uint32, keys []uint64) {
-	slots, width, touched := n.slots, n.width, uint64(0)
+	slots, width := n.slots, n.width
 	n.setHomes(keys, width)
-	for _, home := range n.homes {
-		touched += slots[int(home)*(width+1)]
-	}
-	n.touched = touched
 	for i, home := range n.homes {
+		simd.Prefetch(&slots[int(ahead(n.homes, i))*(width+1)])
 		key := keys[i*width:][:width]
 		for at := int(home) * (width + 1); ; {
 			slot, differs := slots[at:][:width+1], uint64(0)

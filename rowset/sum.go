@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 )
 
 // partialType returns the type in which partial sums of t are stored: one that
@@ -85,6 +86,7 @@ func (f *folds) sum(v *column.Vector) {
 	default:
 		sums := v.Wides
 		for i, to := range f.into {
+			simd.Prefetch(&sums[ahead(f.into, i)])
 			sums[to], _ = sums[to].Add(sums[f.from[i]]) // It would take 2^63 rows to overflow.
 		}
 	}
