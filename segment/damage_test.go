@@ -106,6 +106,10 @@ func FuzzWrongStructure(f *testing.F) {
 	for at := range whole {
 		f.Add(uint16(at), []byte{1 << (at % 3 * 3)})
 	}
+	for at := int(pages[len(pages)-1].offset); at < len(whole); at++ {
+		f.Add(uint16(at), []byte{3}) // Makes a column's ID that of its neighbour.
+		f.Add(uint16(at), []byte{1})
+	}
 	f.Fuzz(func(t *testing.T, at uint16, changes []byte) {
 		data := slices.Clone(whole)
 		for i, change := range changes {

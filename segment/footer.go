@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/segment/encoding"
@@ -78,6 +79,9 @@ func (r *Reader) parseFooter(in *encoding.Input) {
 			in.Fail("an impossible type")
 		}
 		parseStats(in, &c.stats, rows, c.typ.Layout())
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(r.ids)))) < len(r.ids) {
+		in.Fail("two columns have one ID")
 	}
 	if r.Chunks()*len(r.columns) > in.Remaining() {
 		in.Fail("too few column indexes")
