@@ -126,7 +126,18 @@ func (image *Image) Files() iter.Seq2[string, int64] {
 	}
 }
 
-// Transfer counts the segment files of a backup, restore or clone. Those not copied were at the other end already.
+// InlineBytes totals the rowsets that have no file, and travel in the image itself.
+func (image *Image) InlineBytes() (n int64) {
+	for _, t := range image.Tables {
+		for _, r := range t.Rowsets {
+			n += int64(len(r.meta.Inline))
+		}
+	}
+	return n
+}
+
+// Transfer counts the segment files of a backup, restore or clone, and their bytes with those of inline rowsets.
+// Those not copied were at the other end already.
 type Transfer struct{ Tables, Files, Bytes, CopiedFiles, CopiedBytes int64 }
 
 // Count adds a file.
@@ -135,3 +146,6 @@ func (t *Transfer) Count(size int64, copied bool) {
 		t.CopiedFiles, t.CopiedBytes = t.CopiedFiles+1, t.CopiedBytes+size
 	}
 }
+
+// CountInline adds bytes that have no file, and are always copied.
+func (t *Transfer) CountInline(size int64) { t.Bytes, t.CopiedBytes = t.Bytes+size, t.CopiedBytes+size }

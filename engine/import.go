@@ -149,6 +149,7 @@ func (n *newcomer) plan(store *rowset.Store, segments []importedSegment, moved *
 		n.rowsets[i] = store.Blank(r.meta)
 		if r.meta.Format == rowset.InlineFormat {
 			segments = append(segments, importedSegment{rowset: n.rowsets[i]})
+			moved.CountInline(int64(len(r.meta.Inline)))
 		}
 		for k, name := range r.files() {
 			s := importedSegment{rowset: n.rowsets[i], n: k, source: name}

@@ -91,6 +91,7 @@ func (s *Service) Backup(ctx context.Context, job Job, choices []engine.Choice) 
 // copyFiles copies those that the repository lacks. If it fails, it takes back the new ones.
 func copyFiles(ctx context.Context, store storage, export *engine.Export) (engine.Transfer, error) {
 	moved := engine.Transfer{Tables: int64(len(export.Tables))}
+	moved.CountInline(export.InlineBytes())
 	present, err := store.list(ctx, rowsetFolder)
 	if err != nil {
 		return moved, err

@@ -94,6 +94,14 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 }
 
+func TestBackupOfSmallLoadsCountsTheirBytes(t *testing.T) {
+	n := nodetest.Start(t, "user_files_secure_path="+t.TempDir(), "disable_auto_compaction=true")
+	n.Exec("CREATE TABLE t (k INT)", "INSERT INTO t VALUES (1)", `CREATE REPOSITORY r WITH LOCAL ON LOCATION "r"`)
+	want := fmt.Sprintf("1\t0\t%d\t0\t%[1]d", n.Engine.Stats().Bytes)
+	n.Expect("BACKUP SNAPSHOT test.s TO r", want)
+	n.Expect("RESTORE SNAPSHOT copy.s FROM r", want)
+}
+
 func TestBackupIsOneMomentOfADatabase(t *testing.T) {
 	n := nodetest.Start(t, "user_files_secure_path="+t.TempDir(), "unused_rowset_monitor_interval=1")
 	n.Exec(`CREATE REPOSITORY r WITH LOCAL ON LOCATION "."`,

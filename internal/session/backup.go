@@ -207,7 +207,7 @@ func (x *statement) listSnapshots(repository string) (*listing.Listing, error) {
 			l.Add(listing.Text(label), listing.Null, listing.Text("ERROR: "+err.Error()), listing.Null, listing.Null, listing.Null)
 			return
 		}
-		var bytes int64
+		bytes := image.InlineBytes()
 		for _, size := range image.Files() {
 			bytes += size
 		}
