@@ -77,7 +77,7 @@ func (s *JSONScanner) Expected(at int, what string) int {
 }
 
 // IsJSONSpace reports whether c is white space between tokens.
-func IsJSONSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+func IsJSONSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
 
 // Space passes white space.
 func (s *JSONScanner) Space(at int) int {

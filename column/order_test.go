@@ -14,7 +14,7 @@ import (
 func TestKeysAndHashesAgreeWithOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 300 {
-		columns := []*column.Vector{columntest.Random(r, columntest.RandomType(r, 2), 24), columntest.Coded(columntest.Random(r, columntest.RandomType(r, 0), 24))}
+		columns := []*column.Vector{columntest.Random(r, columntest.RandomType(r, 2), 24), columntest.CodedParts(columntest.Random(r, columntest.RandomType(r, 0), 24))}
 		hashes := column.HashRows(nil, columns)
 		for i := range 24 {
 			for j := range i {
@@ -38,7 +38,7 @@ func TestSorterAgreesWithKeys(t *testing.T) {
 		for range 1 + r.IntN(3) {
 			v, order := columntest.Random(r, columntest.RandomType(r, r.IntN(2)), n), column.Order{Descending: r.IntN(2) == 0, NullsLast: r.IntN(2) == 0}
 			if r.IntN(2) == 0 {
-				v = columntest.Coded(v)
+				v = columntest.CodedParts(v)
 			}
 			columns, orders = append(columns, v), append(orders, order)
 			for i := range keys {
@@ -55,7 +55,7 @@ func TestSorterAgreesWithKeys(t *testing.T) {
 func TestPredicatesAgreeWithStatsAndRows(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
 	for range 3000 {
-		v := columntest.Coded(columntest.Random(r, columntest.RandomType(r, 0), 1+r.IntN(1<<r.IntN(8))))
+		v := columntest.CodedParts(columntest.Random(r, columntest.RandomType(r, 0), 1+r.IntN(1<<r.IntN(8))))
 		bound := func() column.Bound {
 			x := v.Value(r.IntN(v.Len()))
 			if x.Null || r.IntN(4) == 0 {
@@ -83,7 +83,7 @@ func TestPredicatesAgreeWithStatsAndRows(t *testing.T) {
 func TestCopiesKeepValues(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 6))
 	for range 300 {
-		src := columntest.Coded(columntest.Random(r, columntest.RandomType(r, 2), 30))
+		src := columntest.CodedParts(columntest.Random(r, columntest.RandomType(r, 2), 30))
 		texts := columntest.Texts(src)
 		check := func(name string, v *column.Vector, want ...string) {
 			if err := v.Check(); err != nil || !slices.Equal(columntest.Texts(v), want) {

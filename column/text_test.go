@@ -112,7 +112,7 @@ func TestConvert(t *testing.T) {
 func TestPrintThenParseGivesTheSameValue(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
-		v := columntest.Random(r, columntest.RandomType(r, 3), 20).WithoutRepeatedKeys()
+		v := columntest.Random(r, columntest.RandomType(r, 3), 20)
 		for i, text := range columntest.Texts(v) {
 			if v.IsNull(i) {
 				continue
@@ -134,7 +134,7 @@ func TestEveryConversionIsWellFormed(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		for _, src := range []*column.Vector{columntest.Random(r, from, 20), columntest.Coded(columntest.Random(r, from, 20))} {
+		for _, src := range []*column.Vector{columntest.Random(r, from, 20), columntest.CodedParts(columntest.Random(r, from, 20))} {
 			before := columntest.Texts(src)
 			out, failures := converter.Convert(src)
 			if err := out.Check(); err != nil || out.Len() != src.Len() || !slices.Equal(before, columntest.Texts(src)) {

@@ -43,7 +43,7 @@ func Random(r *rand.Rand, t column.Type, n int) *column.Vector {
 			appendRandom(r, v, nulls)
 		}
 	}
-	return v
+	return v.WithoutRepeatedKeys()
 }
 
 func appendRandom(r *rand.Rand, v *column.Vector, nulls bool) {
@@ -109,6 +109,19 @@ func Coded(v *column.Vector) *column.Vector {
 	}
 	var interner column.Interner
 	return &column.Vector{Type: v.Type, Nulls: v.Nulls, Codes: interner.AppendCodes(nil, v, nil), Dict: interner.Dictionary()}
+}
+
+// CodedParts is Coded at every depth, as a column.PartReader may give.
+func CodedParts(v *column.Vector) *column.Vector {
+	if len(v.Children) == 0 {
+		return Coded(v)
+	}
+	coded := *v
+	coded.Children = nil
+	for _, child := range v.Children {
+		coded.Children = append(coded.Children, CodedParts(child))
+	}
+	return &coded
 }
 
 // Texts prints each row.

@@ -48,7 +48,7 @@ func newTable(r *rand.Rand, columns ...*column.Vector) *table {
 		morsel := all.Slice(lo, hi)
 		for i, v := range morsel.Columns {
 			if r.IntN(3) > 0 {
-				morsel.Columns[i] = columntest.Coded(v)
+				morsel.Columns[i] = columntest.CodedParts(v)
 			}
 		}
 		var blocks []*block

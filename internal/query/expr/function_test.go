@@ -76,6 +76,9 @@ func checkEvaluation(t *testing.T, env *Env, name string, args []*Expr, in *colu
 	for _, v := range in.Columns {
 		picked := column.NewVector(v.Type)
 		picked.Gather(columntest.Coded(v), good) // The entries that fail stay in the dictionary.
+		if len(v.Children) > 0 {
+			picked = columntest.CodedParts(picked)
+		}
 		coded.Columns = append(coded.Columns, picked)
 	}
 	for _, batch := range []*column.Batch{flat, coded, coded, flat} {
@@ -98,7 +101,7 @@ func checkNarrowing(t *testing.T, e *Expr, in *column.Batch, good []uint32, want
 	t.Helper()
 	coded := &column.Batch{Rows: in.Rows}
 	for _, v := range in.Columns {
-		coded.Columns = append(coded.Columns, columntest.Coded(v))
+		coded.Columns = append(coded.Columns, columntest.CodedParts(v))
 	}
 	for truth, condition := range map[string]*Expr{"1": e, "0": Not(e)} {
 		ev := NewEvaluator(condition)
