@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 
@@ -13,6 +12,7 @@ type writer struct {
 	Options
 	out           io.Writer
 	special       [256]bool // The bytes that call for quotes.
+	bareNumbers   bool      // No number or time can hold one.
 	buffer, value []byte
 }
 
@@ -29,6 +29,7 @@ func NewWriter(out io.Writer, fields []column.Field, options Options) (format.Wr
 		w.special[c] = true
 	}
 	w.special[w.Enclose] = true
+	w.bareNumbers = !w.needsQuotes([]byte("0123456789+-.: eInfinityNaN"))
 	header := &column.Batch{Rows: options.HeaderRows}
 	for _, f := range fields {
 		v := column.NewVector(column.Of(column.String))
@@ -51,8 +52,11 @@ func (w *writer) Write(b *column.Batch) error {
 				continue
 			}
 			start := len(text)
+			if text = column.AppendText(text, v, row); w.bareNumbers && (v.Type.Kind.IsNumber() || v.Type.Kind.IsTime()) {
+				continue
+			}
 			// A lone empty field would be a blank line.
-			if text = column.AppendText(text, v, row); w.needsQuotes(text[start:]) || len(text) == start && len(b.Columns) == 1 {
+			if w.needsQuotes(text[start:]) || len(text) == start && len(b.Columns) == 1 {
 				w.value = append(w.value[:0], text[start:]...)
 				text = w.appendQuoted(text[:start], w.value)
 			}
@@ -72,7 +76,7 @@ func (w *writer) needsQuotes(value []byte) bool {
 			return true
 		}
 	}
-	return string(value) == nullText || bytes.HasPrefix(value, []byte("\ufeff"))
+	return string(value) == nullText || len(value) >= 3 && string(value[:3]) == "\ufeff"
 }
 
 func (w *writer) appendQuoted(dst, value []byte) []byte {

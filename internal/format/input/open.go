@@ -56,7 +56,7 @@ func (s Spec) open(r *reader, source io.Reader, want []column.Field) (format.Rea
 	case Arrow:
 		buffered := bufio.NewReader(source)
 		head, err := buffered.Peek(arrow.HeadBytes)
-		if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a cut input.
+		if err != nil && err != io.EOF { // A wrapped EOF is a cut input.
 			return nil, err
 		}
 		if !arrow.NeedsFooter(head) && (!isFile || !arrow.IsFile(head)) {

@@ -69,7 +69,7 @@ func copyOverlapped(to io.Writer, from io.Reader) (size int64, err error) {
 			close(full)
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut input.
+	if err == io.EOF { // A wrapped EOF is a cut input.
 		err = nil
 	}
 	return size, errors.Join(writeErr, err)
