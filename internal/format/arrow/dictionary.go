@@ -51,7 +51,7 @@ func (r *reader) extend(d *dictionary, f *field, from *record) error {
 	if err != nil {
 		return err
 	}
-	if err := d.share.HoldBlock(d.values.Size()/2 + weigh(added, 0, added.Len())); err != nil {
+	if err := d.share.HoldBlock(d.values.Size()/2 + columnar.Weigh(added, 0, added.Len())); err != nil {
 		return err
 	}
 	d.values.AppendRange(added, 0, added.Len())

@@ -46,7 +46,7 @@ func (d *arrayDecoder) gather(src *column.Vector) error {
 	if src.Type.Kind.IsNested() { // These are copied, so repeats could make them huge.
 		size := 0
 		for _, row := range d.rows {
-			if size += weigh(src, int(row), int(row)+1); size > columnar.MaxBlockBytes {
+			if size += columnar.Weigh(src, int(row), int(row)+1); size > columnar.MaxBlockBytes {
 				break
 			}
 		}
@@ -56,27 +56,6 @@ func (d *arrayDecoder) gather(src *column.Vector) error {
 	}
 	d.out.Gather(src, d.rows)
 	return nil
-}
-
-// weigh estimates the bytes in a copy of rows lo to hi-1, and stops counting once they are too many.
-func weigh(v *column.Vector, lo, hi int) int {
-	size := 8 * (hi - lo)
-	for i := lo; i < hi && size <= columnar.MaxBlockBytes; i++ {
-		parts := column.Span{Start: uint32(i), End: uint32(i + 1)}
-		switch v.Type.Layout() {
-		case column.BytesLayout:
-			size += len(v.Bytes(i))
-		case column.ListLayout:
-			parts = v.Spans[i]
-		case column.StructLayout:
-		default:
-			return size
-		}
-		for _, child := range v.Children {
-			size += weigh(child, int(parts.Start), int(parts.End))
-		}
-	}
-	return size
 }
 
 func (d *arrayDecoder) decodeRuns(a *stored, lo, hi int, dictionaries map[int]*dictionary) error {
@@ -133,7 +112,7 @@ func (d *arrayDecoder) decodeNested(a *stored, lo, hi int, dictionaries map[int]
 	d.view = column.Vector{Type: d.Type, Nulls: d.view.Nulls[:0], Spans: d.out.Spans, Children: children}
 	d.markNulls(&d.view)
 	if d.id == typeListView || d.id == typeLargeListView { // Views may overlap, and whoever copies them pays for each.
-		err = d.copyShare.HoldBlock(weigh(&d.view, 0, hi-lo))
+		err = d.copyShare.HoldBlock(columnar.Weigh(&d.view, 0, hi-lo))
 	}
 	return &d.view, err
 }

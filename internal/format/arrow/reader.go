@@ -122,7 +122,7 @@ func (r *reader) Close() error {
 
 func (r *reader) NewDecoder() format.Decoder {
 	d := &decoder{reader: r, meter: columnar.Meter{Memory: r.Memory}}
-	d.body.Meter, d.decompressed.Meter = &d.meter, &d.meter
+	d.body.Meter, d.decompressed.Meter, d.divider.Share.Meter = &d.meter, &d.meter, &d.meter
 	for _, i := range r.selected {
 		d.columns = append(d.columns, newArrayDecoder(r.schema.fields[i], r.Zone, &d.meter))
 	}
@@ -183,6 +183,7 @@ type decoder struct {
 	columns []*arrayDecoder
 	piece   piece
 	batch   format.Batch
+	divider columnar.Divider
 
 	meter              columnar.Meter
 	body, decompressed columnar.Share // Of the record batches that it was the first to need.
@@ -192,6 +193,7 @@ func (d *decoder) Cut() error {
 	r := d.reader
 	r.drop(d.piece.record)
 	d.piece = piece{}
+	d.divider.Reset()
 	for r.err == nil && r.rest.lo == r.rest.hi {
 		r.err = r.readMessage(d)
 	}
@@ -205,7 +207,9 @@ func (d *decoder) Cut() error {
 	return nil
 }
 
-func (d *decoder) Next() (*format.Batch, error) {
+func (d *decoder) Next() (*format.Batch, error) { return d.divider.Next(d.decode) }
+
+func (d *decoder) decode() (*format.Batch, error) {
 	r, p := d.reader, &d.piece
 	if p.lo == p.hi {
 		return nil, nil
@@ -225,7 +229,7 @@ func (d *decoder) Next() (*format.Batch, error) {
 }
 
 func (d *decoder) Locate(row int) format.Origin {
-	return format.Origin{Row: d.piece.rowsBefore + int64(d.piece.lo-d.batch.Rows+row) + 1}
+	return format.Origin{Row: d.piece.rowsBefore + int64(d.piece.lo-d.batch.Rows+d.divider.Start()+row) + 1}
 }
 
 func (d *decoder) Close() { d.meter.Release() }

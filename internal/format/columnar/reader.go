@@ -32,6 +32,7 @@ func (r *Reader) Select(s format.Selection) error {
 // NewDecoder implements format.Reader.
 func (r *Reader) NewDecoder() format.Decoder {
 	d := &groupDecoder{reader: r, cursor: NewCursor(r.File, r.fields, r.hints, &r.Counters)}
+	d.divider.Share.Meter = d.cursor.meter
 	d.batch.Columns = make([]*column.Vector, len(r.fields))
 	return d
 }
@@ -46,6 +47,7 @@ type groupDecoder struct {
 	rowsBefore int64
 	started    bool
 	batch      format.Batch
+	divider    Divider
 }
 
 func (d *groupDecoder) Cut() error {
@@ -56,10 +58,13 @@ func (d *groupDecoder) Cut() error {
 	d.group, d.rowsBefore, d.started = r.next, r.nextRows, false
 	r.nextRows += r.Groups()[r.next]
 	r.next++
+	d.divider.Reset()
 	return nil
 }
 
-func (d *groupDecoder) Next() (_ *format.Batch, err error) {
+func (d *groupDecoder) Next() (*format.Batch, error) { return d.divider.Next(d.decode) }
+
+func (d *groupDecoder) decode() (_ *format.Batch, err error) {
 	if !d.started {
 		if err := d.cursor.Start(d.group); err != nil {
 			return nil, err
@@ -79,7 +84,7 @@ func (d *groupDecoder) Next() (_ *format.Batch, err error) {
 }
 
 func (d *groupDecoder) Locate(row int) format.Origin {
-	return format.Origin{Row: d.rowsBefore + d.cursor.Block().Start + int64(row) + 1}
+	return format.Origin{Row: d.rowsBefore + d.cursor.Block().Start + int64(d.divider.Start()+row) + 1}
 }
 
 func (d *groupDecoder) Close() { d.cursor.Release() }
