@@ -19,6 +19,7 @@ type pathWalker struct {
 	valid     bool // They are JSON, so nothing past what is found need be read.
 	paths     []parsedPath
 	found     []column.Span
+	blocked   bool // The walk has met a value that a step cannot enter, as the next document's may be.
 	key       []byte
 }
 
@@ -27,6 +28,7 @@ type parsedPath struct {
 	steps    []jsonpath.Step
 	constant bool
 	several  bool // It may lead to more than one value.
+	shape    shape
 }
 
 // stopped is the offset after a walk that has no need to go on.
@@ -57,19 +59,38 @@ func (w *pathWalker) find(i int, path *parsedPath) {
 		w.load(i)
 	}
 	s, document := &w.scanner, w.documents.Spans[i-w.first]
-	s.Data, s.Spaced, w.found = w.documents.Data[:document.End], false, w.found[:0]
-	end := w.walk(s.Space(int(document.Start)), path, 0)
-	if end == column.JSONFailed || end != stopped && s.Space(end) != len(s.Data) {
-		w.found = w.found[:0]
+	s.Data, s.Spaced = w.documents.Data[:document.End], false
+	start, shape := int(document.Start), &path.shape
+	if shape.known {
+		if w.found, shape.known = shape.follow(w.found[:0], s, start); shape.known {
+			return
+		}
 	}
+	w.found, w.blocked, shape.values = w.found[:0], false, shape.values[:0]
+	switch end := w.walk(s.Space(start), path, 0); {
+	case end == column.JSONFailed || end != stopped && s.Space(end) != len(s.Data):
+		w.found = w.found[:0]
+	case !w.blocked:
+		shape.keep(s.Data, start, end)
+	}
+}
+
+// pass passes a value whole.
+func (w *pathWalker) pass(at int, path *parsedPath, depth int, found bool) int {
+	end := w.scanner.Skip(at, depth)
+	place := column.Span{Start: uint32(at), End: uint32(end)}
+	if path.shape.values = append(path.shape.values, passedValue{place: place, depth: depth, found: found}); found {
+		w.found = append(w.found, place)
+	}
+	return end
 }
 
 // walk passes the value that so many steps of the path have led to. Of repeated keys the first counts.
 func (w *pathWalker) walk(at int, path *parsedPath, depth int) int {
 	s := &w.scanner
 	if depth == len(path.steps) {
-		end := s.Skip(at, depth)
-		if w.found = append(w.found, column.Span{Start: uint32(at), End: uint32(end)}); w.valid && !path.several && end >= 0 {
+		end := w.pass(at, path, depth, true)
+		if w.valid && !path.several && end >= 0 {
 			return stopped
 		}
 		return end
@@ -79,6 +100,7 @@ func (w *pathWalker) walk(at int, path *parsedPath, depth int) int {
 		opener = '['
 	}
 	if s.Peek(at) != opener || depth >= column.MaxJSONDepth {
+		w.blocked = true
 		return s.Skip(at, depth)
 	}
 	for index, sought := 0, true; at >= 0; index++ {
@@ -102,7 +124,7 @@ func (w *pathWalker) walk(at int, path *parsedPath, depth int) int {
 		if step.Every || sought && matches {
 			at, sought = w.walk(at, path, depth+1), false
 		} else {
-			at = s.Skip(at, depth+1)
+			at = w.pass(at, path, depth+1, false)
 		}
 	}
 	return at
@@ -120,7 +142,7 @@ func (p *parsedPath) parse(text []byte) (err error) {
 	if len(p.text) > 0 && bytes.Equal(text, p.text) {
 		return nil
 	}
-	p.text, p.several = p.text[:0], false
+	p.text, p.several, p.shape.known = p.text[:0], false, false
 	if p.steps, err = jsonpath.Parse(string(text)); err != nil {
 		return err
 	}
@@ -190,12 +212,12 @@ func bindJSONElement(s *site) *Expr {
 
 func (w *pathWalker) element(f *frame) {
 	w.reset(f.args[0])
-	step := &w.paths[0].steps[0]
+	step, shape := &w.paths[0].steps[0], &w.paths[0].shape
 	f.texts(func(dst []byte, i int) []byte {
-		if step.InArray {
-			step.Index = int(f.args[1].Ints[i] - 1)
-		} else if key := f.args[1].Bytes(i); string(key) != step.Key {
-			step.Key = string(key)
+		if step.InArray && step.Index != int(f.args[1].Ints[i]-1) {
+			step.Index, shape.known = int(f.args[1].Ints[i]-1), false
+		} else if !step.InArray && string(f.args[1].Bytes(i)) != step.Key {
+			step.Key, shape.known = string(f.args[1].Bytes(i)), false
 		}
 		if w.find(i, &w.paths[0]); len(w.found) == 0 || w.documents.Data[w.found[0].Start] == 'n' {
 			f.setNull(i)
