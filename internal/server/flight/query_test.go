@@ -15,18 +15,18 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	arrowflight "github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/flight/flightsql"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/metadata"
-
 	pb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
-	"github.com/doric-db/doric/internal/node/nodetest"
-	"github.com/doric-db/doric/internal/server/flight"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
+
+	"github.com/doric-db/doric/internal/node/nodetest"
+	"github.com/doric-db/doric/internal/server/flight"
 )
 
 func TestStatements(t *testing.T) {
