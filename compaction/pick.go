@@ -17,6 +17,7 @@ type Candidate struct {
 	Bytes, Rows, Deleted int64
 	Runs                 int  // The most segments that can hold one key.
 	Legacy               bool // It is in the alpha format.
+	Inline               bool // It is held in memory.
 	Busy                 bool // A running compaction has it.
 }
 
@@ -25,7 +26,7 @@ func Describe(v rowset.View) Candidate {
 	meta := v.Rowset.Meta()
 	return Candidate{
 		Bytes: meta.Bytes(), Rows: meta.Rows(), Deleted: v.Deletes.Count(),
-		Runs: meta.Runs(), Legacy: meta.Format == rowset.AlphaFormat,
+		Runs: meta.Runs(), Legacy: meta.Format == rowset.AlphaFormat, Inline: meta.Format == rowset.InlineFormat,
 	}
 }
 
@@ -36,7 +37,7 @@ type Policy struct {
 	// Idle says that the tablet has had no write for a while, so nothing is gained by waiting for more.
 	Idle bool
 	// Hot says that writes come many times a second. Waiting for more then costs little
-	// time, and wider merges rewrite each row about half as often.
+	// time, and wider merges rewrite each row less than half as often.
 	Hot bool
 }
 
@@ -47,8 +48,9 @@ const (
 	// Merges of under smallBytes have a high fixed cost, so they wait for smallRuns runs.
 	smallBytes = 4 << 20
 	smallRuns  = 32
-	// A hot tablet's merges are hotWidth times as wide.
-	hotWidth = 4
+	// A hot tablet merges hotWidth times as many files at once. Its inline rowsets do not
+	// wait so long, or the metadata store would have to write them out before they went.
+	hotWidth = 20
 	// floorBytes makes all tiny rowsets one tier.
 	floorBytes = 4 << 10
 	// maxBytes bounds the disk and time that one merge of several rowsets takes.
@@ -104,6 +106,7 @@ func Pick(rowsets []Candidate, policy Policy) (plan Plan, ok bool) {
 func (p Policy) tier(rowsets []Candidate) (plan Plan, ok bool) {
 	var runs int
 	var total, largest int64
+	inline := true
 	for first := len(rowsets) - 1; first >= 0 && !rowsets[first].Busy; first-- {
 		c := rowsets[first]
 		bytes := max(floorBytes, int64(float64(c.Bytes)*float64(c.Rows-c.Deleted)/float64(max(c.Rows, 1))))
@@ -111,15 +114,14 @@ func (p Policy) tier(rowsets []Candidate) (plan Plan, ok bool) {
 			break
 		}
 		runs, total, largest = runs+c.Runs, total+bytes, max(largest, bytes/int64(c.Runs))
-		enough := p.MinRuns
-		if !p.Idle && (total < smallBytes || p.Hot && total < smallBytes*hotWidth) {
-			enough = max(enough, min(smallRuns, p.MaxRuns))
+		inline = inline && c.Inline
+		enough, factor := p.MinRuns, min(growth, p.MinRuns-1)
+		if p.Hot && !inline {
+			enough, factor = enough*hotWidth, factor*hotWidth
+		} else if !p.Idle && total < smallBytes {
+			enough = max(enough, smallRuns)
 		}
-		factor := min(growth, p.MinRuns-1)
-		if p.Hot {
-			enough, factor = min(enough*hotWidth, p.MaxRuns), min(factor*hotWidth, p.MaxRuns-1)
-		}
-		if runs >= enough && total >= largest*int64(factor) {
+		if runs >= min(enough, p.MaxRuns) && total >= largest*int64(min(factor, p.MaxRuns-1)) {
 			plan, ok = Plan{First: first, End: len(rowsets), Score: runs}, true
 		}
 	}

@@ -47,12 +47,12 @@ func TestStreamOfTinyLoadsIsCheapToKeepLevel(t *testing.T) {
 		rowsets, rewritten int64
 	}{
 		{Policy{}, 100_000, 1, 64, 7},
-		{Policy{Hot: true}, 900_000, 32, 250, 4}, // Ten minutes of 1,500 a second.
+		{Policy{Hot: true}, 900_000, 32, 250, 3}, // Ten minutes of 1,500 a second.
 	} {
 		var rowsets []Candidate
 		var rewritten, most int64
 		for range c.loads / c.step {
-			rowsets = append(rowsets, slices.Repeat([]Candidate{{Bytes: size, Rows: 100, Runs: 1}}, c.step)...)
+			rowsets = append(rowsets, slices.Repeat([]Candidate{{Bytes: size, Rows: 100, Runs: 1, Inline: true}}, c.step)...)
 			most = max(most, int64(len(rowsets)))
 			if plan, ok := Pick(rowsets, c.policy); ok {
 				merged := Candidate{Runs: 1}

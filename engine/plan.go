@@ -90,10 +90,10 @@ func (c *compactor) pickLocked(s *state, tb *tablet, now time.Time, cooled bool)
 	}
 	picked, ok := compaction.Pick(candidates, compaction.Policy{
 		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), Idle: quiet > idleAfter,
-		// Rowsets may pile up only while that neither delays commits nor fills memory.
-		// In a unique table it always does, since each commit searches every rowset.
-		Hot: s.def.Schema.Model != column.UniqueKeys && tb.streak >= hotStreak && quiet <= hotGap &&
-			len(tb.views) < e.slowRowsets()/2 && !e.inlineCrowded(),
+		// Rowsets may pile up only while that delays nobody.
+		// Each commit to a unique table searches every rowset, and each scan of an aggregate table merges them.
+		Hot: s.def.Schema.Model == column.DuplicateKeys && tb.streak >= hotStreak && quiet <= hotGap &&
+			len(tb.views) < e.slowRowsets()*3/4,
 	})
 	p := planOver(tb, picked.First, picked.End, Cumulative)
 	if p.score = picked.Score; picked.Base {

@@ -27,6 +27,9 @@ type textWriter struct {
 // minInterned is the fewest rows that are worth looking for repeats in.
 const minInterned = 256
 
+// minLightBounded is the fewest texts of a light segment that are worth a zone map.
+const minLightBounded = 1024
+
 // repeatsEnough reports whether a dictionary of so many entries pays for so many rows.
 func repeatsEnough(entries, rows int) bool { return entries > 0 && entries <= rows*7/10 }
 
@@ -131,7 +134,7 @@ func (w *columnWriter) writeText(v *column.Vector, s *streamRows) error {
 	}
 	w.index = encoding.AppendCount(symbols.Append(append(w.index, byte(encoding.TextForm))), int(w.out.size()))
 	w.writeBlocks(s, column.BytesLayout, func(dst []byte, lo, hi int, stats *column.Stats) []byte {
-		if s.depth == 0 {
+		if s.depth == 0 && (w.sorted || !w.encoder.Light || hi-lo >= minLightBounded) {
 			t.bound(stats, t.spans[lo:hi])
 		}
 		return w.encoder.AppendText(dst, t.data, t.spans[lo:hi], symbols)
