@@ -12,8 +12,10 @@ import (
 const (
 	// idleAfter is how long a tablet must go unwritten before it is tidied for its own sake.
 	idleAfter = 10 * time.Second
-	// A tablet is hot after hotStreak writes in a row that each came within hotGap of the last.
-	hotStreak, hotGap = 4, 500 * time.Millisecond
+	// A tablet is hot after hotStreak writes in a row that each came within hotGap of the last, and
+	// hotBytes within hotWindow. Merging a thinner stream costs too little to be worth putting off.
+	hotStreak, hotGap   = 4, 500 * time.Millisecond
+	hotBytes, hotWindow = 4 << 20, 3 * time.Second
 	// longMergeBytes marks the merges that may not take the last worker, which small loads depend on.
 	longMergeBytes = 32 << 20
 	// A tablet that keeps failing waits twice as long each time, between these bounds.

@@ -93,13 +93,21 @@ func (c *compactor) pickLocked(s *state, tb *tablet, now time.Time, cooled bool)
 		// Rowsets may pile up only while that delays nobody.
 		// Each commit to a unique table searches every rowset, and each scan of an aggregate table merges them.
 		Hot: s.def.Schema.Model == column.DuplicateKeys && tb.streak >= hotStreak && quiet <= hotGap &&
-			len(tb.views) < e.slowRowsets()*3/4,
+			len(tb.views) < e.slowRowsets()*3/4 && tb.bytesSince(now.Add(-hotWindow)) >= hotBytes,
 	})
 	p := planOver(tb, picked.First, picked.End, Cumulative)
 	if p.score = picked.Score; picked.Base {
 		p.kind = Base
 	}
 	return p, ok
+}
+
+// bytesSince returns the size of the rowsets that have rows written since then.
+func (tb *tablet) bytesSince(then time.Time) (bytes int64) {
+	for i := len(tb.views) - 1; i >= 0 && tb.spans[i].written >= then.Unix(); i-- {
+		bytes += tb.views[i].Rowset.Meta().Bytes()
+	}
+	return bytes
 }
 
 // cooldownLocked plans the move of the oldest local rowsets that the table's policy says are due.
