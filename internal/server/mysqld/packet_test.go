@@ -42,6 +42,21 @@ func TestDecodeArguments(t *testing.T) {
 	}
 }
 
+func TestTypesOutliveAFailedExecution(t *testing.T) {
+	p := &prepared{Prepared: &session.Prepared{Params: 1}, types: []byte{mysql.TypeLong, 0}, fault: errTooLarge}
+	if _, err := p.arguments(&decoder{rest: append([]byte{0, 1}, arguments["1.5"]...)}); err == nil {
+		t.Fatal("the fault was not reported")
+	}
+	p.fault = nil
+	args, err := p.arguments(&decoder{rest: append([]byte{0, 0}, arguments["1.5"][2:]...)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(column.AppendText(nil, args[0].Value, 0)); got != "1.5" {
+		t.Errorf("got %s, want 1.5", got)
+	}
+}
+
 func FuzzArguments(f *testing.F) {
 	for _, argument := range arguments {
 		f.Add(append([]byte{0, 1}, argument...))

@@ -111,12 +111,15 @@ func (c *connection) execute(d *decoder) {
 }
 
 func (p *prepared) arguments(d *decoder) (args []*expr.Expr, err error) {
-	if p.Params == 0 || p.fault != nil {
+	if p.Params == 0 {
 		return nil, p.fault
 	}
 	nulls := d.bytes(uint64(p.Params+7) / 8)
 	if d.number(1) != 0 {
 		p.types = append(p.types[:0], d.bytes(2*uint64(p.Params))...)
+	}
+	if p.fault != nil { // Only now, since the client will not send these types again.
+		return nil, p.fault
 	}
 	if d.short || len(p.types) == 0 {
 		return nil, errMalformed
