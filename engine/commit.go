@@ -45,6 +45,10 @@ func (t *Table) serve(group []*request) {
 	}
 	var err error
 	if applied > 0 {
+		if slices.ContainsFunc(group, func(r *request) bool { return len(r.records) > 0 }) {
+			t.engine.recording.RLock()
+			defer t.engine.recording.RUnlock()
+		}
 		err = d.commit()
 		t.engine.counters.groups.Add(1)
 	}

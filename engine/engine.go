@@ -44,6 +44,9 @@ type Engine struct {
 	databases map[string]*database
 	tables    map[uint64]*Table
 
+	// recording is shared by the commits that write records, until they are published.
+	recording sync.RWMutex
+
 	txns      txnSet
 	writers   writerSet
 	garbage   garbage
@@ -166,16 +169,3 @@ func (e *Engine) each(n, workers int, f func(i int) error) error {
 }
 
 func cores() int { return runtime.GOMAXPROCS(0) }
-
-// Record returns the value of a record, or nil.
-func (e *Engine) Record(kind, name string) ([]byte, error) { return e.meta.Record(kind, name) }
-
-// Records returns the records of a kind, sorted by name.
-func (e *Engine) Records(kind string) ([]meta.Record, error) { return e.meta.Records(kind) }
-
-// PutRecords writes records atomically and durably.
-func (e *Engine) PutRecords(records ...meta.Record) error {
-	batch := e.meta.NewBatch()
-	batch.PutRecords(records...)
-	return batch.Commit(nil)
-}

@@ -148,6 +148,33 @@ func TestCommitInDoubt(t *testing.T) {
 	}
 }
 
+func TestRecordIsNotSeenBeforeItsRows(t *testing.T) {
+	n := newNode(t, Options{Manual: true})
+	table := n.create(pairs("t", column.UniqueKeys, 2))
+	x, err := begin(table, TxnOptions{}, keys(0, 9, 1))
+	must(t, err)
+	var watcher sync.WaitGroup
+	watch := sync.OnceFunc(func() {
+		watcher.Go(func() {
+			for offset := []byte(nil); offset == nil; {
+				offset, _ = n.Record("offset", "p0")
+			}
+			if rows, err := read(table); len(rows) != 9 {
+				t.Errorf("the offset is there, with rows %v, %v", rows, err)
+			}
+		})
+		time.Sleep(50 * time.Millisecond)
+	})
+	n.onWrite(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData {
+			watch()
+		}
+		return nil
+	})
+	must(t, x.Commit(background, meta.Record{Kind: "offset", Name: "p0", Value: []byte("9")}))
+	watcher.Wait()
+}
+
 func TestLastSenderReports(t *testing.T) {
 	n := newNode(t, Options{Manual: true, InlineBytes: -1})
 	table := n.create(pairs("t", column.DuplicateKeys, 3))
