@@ -19,6 +19,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/format/block/lzo"
 )
 
@@ -51,7 +52,7 @@ func Snappy(dst, src []byte, limit int) ([]byte, error) {
 	if n > min(limit, maxRatio*len(src)) {
 		return nil, errTooLong
 	}
-	return s2.Decode(column.Sized(dst, n), src)
+	return simd.Unsnap(column.Sized(dst, n+simd.UnsnapSlack)[:n], src)
 }
 
 // LZ4 is the Codec of one LZ4 block.

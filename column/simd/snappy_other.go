@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package simd
+
+func unsnap(_, _ []byte) bool { return false }
