@@ -182,8 +182,8 @@ func (in *Interner) internSpans(l *lookup, codes []uint32, data []byte, texts []
 		return
 	}
 	in.guess(codes, hashes, l.slots[:len(texts)])
+	simd.PrefetchAt(in.values.Spans, codes)
 	entries := AppendPicked(l.entries[:0], in.values.Spans, codes)
-	simd.PrefetchAt(in.values.Data, simd.Reinterpret[uint32](entries))
 	simd.DifferentSpans(differ, data, texts, in.values.Data, entries)
 	for _, i := range l.marked(&l.misses, len(texts)) {
 		codes[i] = in.intern(data[texts[i].Start:texts[i].End], hashes[i])
@@ -194,7 +194,11 @@ func (in *Interner) internSpans(l *lookup, codes []uint32, data []byte, texts []
 func (in *Interner) guess(codes, hashes []uint32, found []uint64) {
 	slots, last := in.slots, len(in.slots)-1
 	for i, hash := range hashes {
-		at := home(hash, len(slots))
+		codes[i] = uint32(home(hash, len(slots)))
+	}
+	simd.PrefetchAt(slots, codes[:len(hashes)])
+	for i, hash := range hashes {
+		at := int(codes[i])
 		// With the hash taken out, a match is the smaller, and under 1<<32.
 		found[i] = min(slots[at]^uint64(hash)<<32, slots[(at+1)&last]^uint64(hash)<<32)
 	}

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -19,10 +20,12 @@ type textWriter struct {
 
 	joined     []byte
 	interner   column.Interner
-	renumbered []uint32 // For each entry of a vector's dictionary, its code here plus one. All 0 between uses.
+	renumbered []uint32 // For each entry of a vector's dictionary, its code here. All noCode between uses.
 	entries    []uint32
 	ranks      textRanks
 }
+
+const noCode = math.MaxUint32
 
 // minInterned is the fewest rows that are worth looking for repeats in.
 const minInterned = 256
@@ -62,32 +65,31 @@ func (t *textWriter) collect(v *column.Vector, rows []uint32, intern bool) (code
 func (t *textWriter) renumber(v *column.Vector, rows []uint32) {
 	t.codes, t.entries = column.AppendPicked(t.codes[:0], v.Codes, rows), t.entries[:0]
 	if size := v.Dict.Values.Len(); size > len(t.renumbered) {
-		t.renumbered = make([]uint32, size+size/4)
+		t.renumbered = slices.Repeat([]uint32{noCode}, size+size/4)
 	}
-	// Whether an entry is new is hard to predict, so find the new ones among 64 rows without a branch, then visit only those.
+	// Whether an entry is new is hard to predict, so find the new ones among many rows without a branch, then visit only those.
+	const step = 256
+	var olds [step]uint32
+	var unseen [step / 64]uint64
 	renumbered := t.renumbered
-	for codes := range slices.Chunk(t.codes, 64) {
-		var (
-			olds   [64]uint32
-			unseen uint64
-		)
-		for i, old := range codes {
-			code := renumbered[old] - 1
-			olds[i&63], codes[i] = old, code
-			unseen |= uint64(code>>31) << (i & 63)
-		}
-		for ; unseen != 0; unseen &= unseen - 1 {
-			i := bits.TrailingZeros64(unseen) & 63
-			old := olds[i]
-			if renumbered[old] == 0 {
-				t.entries = append(t.entries, old)
-				renumbered[old] = uint32(len(t.entries))
+	for lo := 0; lo < len(t.codes); lo += step {
+		codes := t.codes[lo:min(lo+step, len(t.codes))]
+		copy(olds[:], codes)
+		simd.Pick(codes, renumbered, codes)
+		simd.MatchPacked(unseen[:], simd.Reinterpret[byte](t.codes[lo:]), len(codes), 32, noCode, noCode)
+		for w, word := range unseen[:ceilDiv(len(codes), 64)] {
+			for ; word != 0; word &= word - 1 {
+				i := w*64 + bits.TrailingZeros64(word)
+				old := olds[i%step]
+				if renumbered[old] == noCode {
+					renumbered[old], t.entries = uint32(len(t.entries)), append(t.entries, old)
+				}
+				codes[i] = renumbered[old]
 			}
-			codes[i] = renumbered[old] - 1
 		}
 	}
 	for _, old := range t.entries {
-		renumbered[old] = 0
+		renumbered[old] = noCode
 	}
 }
 

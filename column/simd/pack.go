@@ -40,8 +40,10 @@ func AppendPacked(dst []byte, values []int64, base int64, width int) []byte {
 		return dst
 	}
 	start, size := len(dst), PackedSize(len(values), width)
-	dst = slices.Grow(dst, size+8)
-	out, mask, shift := dst[start:start+size+8], widthMask(width), uint(width)&63
+	dst = slices.Grow(dst, size+PackedSlack)
+	out, mask, shift := dst[start:start+size+PackedSlack], widthMask(width), uint(width)&63
+	done := pack(out, values, base, width)
+	out, values = out[done/8*width:], values[done:]
 	if width == 64 {
 		for i, x := range values {
 			binary.LittleEndian.PutUint64(out[8*i:], uint64(x-base))

@@ -98,3 +98,40 @@ func matchPacked(dst []uint64, src []byte, width int, low, span uint64) (words i
 	}
 	return words
 }
+
+// A writePlan tells a kernel how to pack 8 values of over 8 bits, of which at most two share a byte.
+// The even values, and the odd ones, each have an order of bytes and a mask of those that they write to.
+//
+//	0        8        24      26
+//	| shifts | orders | taken | mask |
+type writePlan = [27]uint64
+
+var writePlans = func() (plans [65]writePlan) {
+	for width := range plans {
+		p := &plans[width]
+		for i := range 8 {
+			first, last := i*width/8, ((i+1)*width-1)/8
+			for at := first; at <= last; at++ {
+				Reinterpret[byte](p[8+i%2*8:])[at] = byte(8*i + at - first)
+				p[24+i%2] |= 1 << at
+			}
+			p[i], p[26] = uint64(i*width%8), widthMask(width)
+		}
+	}
+	return plans
+}()
+
+// pack returns how many values it has written, a multiple of 8. dst must have PackedSlack to spare.
+func pack(dst []byte, values []int64, base int64, width int) (done int) {
+	const block = 8192
+	for hasAVX512 && len(values)-done >= 8 {
+		to, part := dst[done/8*width:], values[done:min(done+block, len(values)&^7)]
+		if width <= 8 {
+			packNarrowAVX512(to, part, base, width, widthMask(width)*0x0101010101010101)
+		} else {
+			packWideAVX512(to, part, base, width, &writePlans[width])
+		}
+		done += len(part)
+	}
+	return done
+}

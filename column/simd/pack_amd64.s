@@ -1265,3 +1265,71 @@ loop:
 done:
 	VZEROUPPER
 	RET
+
+// func packNarrowAVX512(dst []byte, values []int64, base int64, width int, kept uint64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·packNarrowAVX512(SB), NOSPLIT, $0-72
+	MOVQ         kept+64(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         values_base+24(FP), DX
+	MOVQ         width+56(FP), BX
+	MOVQ         base+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         values_len+32(FP), SI
+	SUBQ         $0x00000008, SI
+	JL           done
+
+loop:
+	VMOVUPS (DX), Z1
+	VPSUBQ  Z0, Z1, Z1
+	VPMOVQB Z1, X1
+	VMOVQ   X1, DI
+	PEXTQ   AX, DI, DI
+	MOVQ    DI, (CX)
+	ADDQ    $0x00000040, DX
+	ADDQ    BX, CX
+	SUBQ    $0x00000008, SI
+	JGE     loop
+
+done:
+	VZEROUPPER
+	RET
+
+// func packWideAVX512(dst []byte, values []int64, base int64, width int, plan *[27]uint64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·packWideAVX512(SB), NOSPLIT, $0-72
+	MOVQ         plan+64(FP), AX
+	VPBROADCASTQ 208(AX), Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	KMOVQ        192(AX), K1
+	VMOVUPS      128(AX), Z3
+	KMOVQ        200(AX), K2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         width+56(FP), DX
+	MOVQ         base+48(FP), BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         values_len+32(FP), BX
+	SUBQ         $0x00000008, BX
+	JL           done
+
+loop:
+	VMOVUPS  (CX), Z5
+	VPSUBQ   Z4, Z5, Z5
+	VPANDQ   Z0, Z5, Z5
+	VPSLLVQ  Z1, Z5, Z5
+	VPERMB.Z Z5, Z2, K1, Z6
+	VPERMB.Z Z5, Z3, K2, Z5
+	VPORQ    Z6, Z5, Z5
+	VMOVUPS  Z5, (AX)
+	ADDQ     $0x00000040, CX
+	ADDQ     DX, AX
+	SUBQ     $0x00000008, BX
+	JGE      loop
+
+done:
+	VZEROUPPER
+	RET

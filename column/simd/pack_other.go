@@ -7,3 +7,5 @@ func unpack32([]uint32, []byte, int, uint64, uint64) (done int) { return 0 }
 func unpack64([]int64, []byte, int, uint64, uint64) (done int) { return 0 }
 
 func matchPacked([]uint64, []byte, int, uint64, uint64) (words int) { return 0 }
+
+func pack([]byte, []int64, int64, int) (done int) { return 0 }

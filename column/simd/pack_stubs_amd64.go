@@ -33,3 +33,9 @@ func match64AVX512(dst []uint64, src []byte, plan *[22]uint64, low uint64, span 
 
 //go:noescape
 func unpack64ScaledAVX512(dst []int64, src []byte, plan *[22]uint64, base uint64, scale uint64)
+
+//go:noescape
+func packNarrowAVX512(dst []byte, values []int64, base int64, width int, kept uint64)
+
+//go:noescape
+func packWideAVX512(dst []byte, values []int64, base int64, width int, plan *[27]uint64)

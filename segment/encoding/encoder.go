@@ -42,9 +42,7 @@ func (e *Encoder) AppendInts(dst []byte, values []int64) []byte {
 func (e *Encoder) AppendCodes(dst []byte, codes []uint32) []byte {
 	defer e.release(e.used)
 	values := take[int64](&e.scratch, len(codes))
-	for i, code := range codes {
-		values[i] = int64(code)
-	}
+	simd.Unpack(values, simd.Reinterpret[byte](codes), 32, 0, 1)
 	return e.appendInts(dst, values, codeChoices)
 }
 

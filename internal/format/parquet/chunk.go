@@ -263,7 +263,7 @@ func (r *chunkReader) takeEntries(n int) (err error) {
 			return err
 		}
 		n = bytes.Count(defs, []level{r.def})
-		if n < len(defs) && slices.Max(defs) > r.def {
+		if n < len(defs) && (r.def > 1 || n+bytes.Count(defs, []level{0}) < len(defs)) && slices.Max(defs) > r.def {
 			return errBadLevels
 		}
 	}

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/column/simd"
 	"github.com/doric-db/doric/internal/format/columnar"
 )
 
@@ -78,11 +79,7 @@ func (d *dictionary) readCodes(codes []uint32) error {
 	if err := d.codes.read(codes); err != nil {
 		return err
 	}
-	var greatest uint32
-	for _, code := range codes {
-		greatest = max(greatest, code)
-	}
-	if int(greatest) >= d.size {
+	if greatest := simd.MaxCode(codes); int(greatest) >= d.size {
 		return columnar.Corruptf("code %d in a dictionary of %d", greatest, d.size)
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Command pack generates the kernels that read bit-packed values, 64 at a step.
+// Command pack generates the kernels that read bit-packed values, 64 at a step, and write them, 8 at a step.
 package main
 
 import (
@@ -20,6 +20,8 @@ func main() {
 		}
 		unpack(w, 8, true)
 	}
+	packNarrow()
+	packWide()
 	Generate()
 }
 
