@@ -16,12 +16,16 @@ type Hit struct{ Key, Row uint32 }
 type Finder struct {
 	keys    []*column.Vector
 	hashes  []uint64
+	probes  []probe
 	encoded []byte
 	ends    []int // Key i is encoded[ends[i]:ends[i+1]].
 
 	cursor     Cursor
 	sifted     column.Mask
 	candidates []uint32
+	blocks     []blockKeys
+	searches   []encoding.Search
+	searched   []int // The block of each search.
 	ints       []int64
 	found      []int32
 	stored     []*column.Vector
@@ -36,7 +40,9 @@ func (f *Finder) Reset(keys []*column.Vector) {
 		return
 	}
 	f.hashes = column.HashRows(f.hashes, keys)
-	for i := range f.hashes {
+	f.probes = column.Sized(f.probes, len(f.hashes))
+	for i, hash := range f.hashes {
+		f.probes[i] = probeOf(hash)
 		f.encoded = column.AppendRowKey(f.encoded, keys, i)
 		f.ends = append(f.ends, len(f.encoded))
 	}
@@ -92,7 +98,7 @@ func (f *Finder) Find(hits []Hit, r *Reader, wanted column.Mask) ([]Hit, error) 
 // blockOf returns the block, from block first on, where a key belongs.
 func (f *Finder) blockOf(starts [][]byte, first, key int) int {
 	later := starts[first+1:]
-	return first + sort.Search(len(later), func(i int) bool { return bytes.Compare(later[i], f.key(key)) > 0 })
+	return first + gallop(len(later), func(i int) bool { return bytes.Compare(later[i], f.key(key)) > 0 })
 }
 
 // sift makes candidates of those of keys lo to hi-1 that are wanted and, if filtered, pass a chunk's key filter.
@@ -108,7 +114,7 @@ func (f *Finder) sift(r *Reader, chunk, lo, hi int, wanted column.Mask, filtered
 		if err != nil {
 			return err
 		}
-		filter.narrow(f.sifted, f.hashes[base:hi])
+		filter.narrow(f.sifted, f.probes[base:hi])
 	}
 	f.candidates = f.sifted.AppendRows(f.candidates[:0])
 	for i := range f.candidates {
@@ -117,48 +123,81 @@ func (f *Finder) sift(r *Reader, chunk, lo, hi int, wanted column.Mask, filtered
 	return nil
 }
 
-// searchChunk searches for the candidates, one block at a time.
+// blockKeys is the candidates from lo to hi-1, which belong in one block.
+type blockKeys struct{ block, lo, hi int }
+
+// searchChunk searches for the candidates.
 func (f *Finder) searchChunk(hits []Hit, r *Reader, starts [][]byte) ([]Hit, error) {
-	for block, rest := 0, f.candidates; len(rest) > 0; {
-		block = f.blockOf(starts, block, int(rest[0]))
-		n := len(rest)
-		if block+1 < len(starts) {
-			n = 1 + sort.Search(n-1, func(i int) bool { return bytes.Compare(f.key(int(rest[i+1])), starts[block+1]) >= 0 })
+	f.found, f.blocks = column.Sized(f.found, len(f.candidates)), f.blocks[:0]
+	for b := (blockKeys{}); b.hi < len(f.candidates); f.blocks = append(f.blocks, b) {
+		rest := f.candidates[b.hi:]
+		b = blockKeys{f.blockOf(starts, b.block, int(rest[0])), b.hi, len(f.candidates)}
+		if b.block+1 < len(starts) {
+			b.hi = b.lo + 1 + gallop(len(rest)-1, func(i int) bool { return bytes.Compare(f.key(int(rest[i+1])), starts[b.block+1]) >= 0 })
 		}
-		f.cursor.Seek(block)
-		f.found = column.Sized(f.found, n)
-		if err := f.searchBlock(rest[:n]); err != nil {
-			return hits, err
-		}
-		firstRow := uint32(r.BlockStart(block))
-		for i, row := range f.found {
-			if row >= 0 {
-				hits = append(hits, Hit{rest[i], firstRow + uint32(row)})
+	}
+	if err := f.searchBlocks(); err != nil {
+		return hits, err
+	}
+	for _, b := range f.blocks {
+		firstRow := uint32(r.BlockStart(b.block))
+		for i := b.lo; i < b.hi; i++ {
+			if row := f.found[i]; row >= 0 {
+				hits = append(hits, Hit{f.candidates[i], firstRow + uint32(row)})
 			}
 		}
-		rest = rest[n:]
 	}
 	return hits, nil
 }
 
-// searchBlock sets found to the row of each key in the cursor's block, or -1.
-func (f *Finder) searchBlock(keys []uint32) error {
-	c := &f.cursor
-	cc, err := c.column(0)
-	if err != nil {
-		return err
+// gallop is sort.Search for an answer that is probably small.
+func gallop(n int, reached func(i int) bool) int {
+	lo, hi := 0, 0
+	for hi < n && !reached(hi) {
+		lo, hi = hi+1, 2*hi+1
 	}
-	// NULL comes first, so only the first key can be NULL.
-	if s := &cc.index.root; len(f.keys) == 1 && s.form == encoding.IntForm && !f.keys[0].IsNull(int(keys[0])) {
-		page, err := c.blockPage(s, &cc.root, false)
+	return lo + sort.Search(min(hi, n)-lo, func(i int) bool { return reached(lo + i) })
+}
+
+// searchBlocks sets found to the row of each candidate in its block, or -1. The pages of an integer key are searched together.
+func (f *Finder) searchBlocks() error {
+	c := &f.cursor
+	f.searches, f.searched, f.ints = f.searches[:0], f.searched[:0], column.Sized(f.ints, len(f.candidates))
+	defer func() { clear(f.searches) }()
+	var key *stream
+	for _, b := range f.blocks {
+		c.Seek(b.block)
+		cc, err := c.column(0)
 		if err != nil {
 			return err
 		}
-		if !page.HasNulls() {
-			f.ints = column.AppendPicked(f.ints[:0], f.keys[0].Ints, keys)
-			return c.failed(s, c.decoder.Search(f.found, page, f.ints))
+		keys := f.candidates[b.lo:b.hi]
+		// NULL comes first, so only the first key can be NULL.
+		if key = &cc.index.root; len(f.keys) == 1 && key.form == encoding.IntForm && !f.keys[0].IsNull(int(keys[0])) {
+			page, err := c.blockPage(key, &cc.root, false)
+			if err != nil {
+				return err
+			}
+			if !page.HasNulls() {
+				ints := column.AppendPicked(f.ints[:b.lo], f.keys[0].Ints, keys)[b.lo:]
+				f.searches, f.searched = append(f.searches, encoding.Search{Page: page, Keys: ints, Found: f.found[b.lo:b.hi]}), append(f.searched, b.block)
+				continue
+			}
+		}
+		if err := f.searchRows(f.found[b.lo:b.hi], keys); err != nil {
+			return err
 		}
 	}
+	done, err := c.decoder.Search(f.searches)
+	if err != nil {
+		c.Seek(f.searched[done])
+	}
+	return c.failed(key, err)
+}
+
+// searchRows sets found to the row of each key in the cursor's block, or -1.
+func (f *Finder) searchRows(found []int32, keys []uint32) (err error) {
+	c := &f.cursor
 	// A search reads a dozen rows one by one, which a few searches make dearer than reading them all.
 	const searchCost = 1024
 	whole := len(keys)*searchCost > c.rows
@@ -181,8 +220,8 @@ func (f *Finder) searchBlock(keys []uint32) error {
 			}
 			return column.CompareRows(f.keys, int(key), f.stored, row)
 		})
-		if f.found[i], from = -1, from+at; exact {
-			f.found[i] = int32(from)
+		if found[i], from = -1, from+at; exact {
+			found[i] = int32(from)
 		}
 	}
 	clear(f.stored)

@@ -238,10 +238,3 @@ func (p *Page) FilterNulls(nulls bool, mask column.Mask) {
 		mask.And(p.present.words)
 	}
 }
-
-// Search sets found[i] to the row that holds keys[i], or -1. The keys ascend, and so
-// do the page's values, which are integers and not NULL.
-func (d *Decoder) Search(found []int32, p *Page, keys []int64) error {
-	d.search(found, &p.values, keys)
-	return d.finish()
-}

@@ -255,7 +255,8 @@ func useInEveryWay(t *testing.T, d *Decoder, data, table []byte, form Form, rows
 		check(d.FilterCodes(p, &set, true, mask))
 	}
 	if form == IntForm && !p.HasNulls() {
-		check(d.Search(make([]int32, 2), p, []int64{0, 1e9}))
+		_, err := d.Search([]Search{{p, []int64{0, 1e9}, make([]int32, 2)}})
+		check(err)
 	}
 }
 

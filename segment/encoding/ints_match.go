@@ -3,7 +3,6 @@ package encoding
 import (
 	"math/bits"
 	"slices"
-	"sort"
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/column/simd"
@@ -132,73 +131,5 @@ func (d *Decoder) matchAlso(dst column.Mask, s *ints, low, high int64) {
 	if low <= high {
 		defer d.release(d.used)
 		dst.Or(d.matched(s, &intTest{low: low, high: high}))
-	}
-}
-
-// search sets found[i] to the position of keys[i] in s, or -1. Both ascend.
-func (d *Decoder) search(found []int32, s *ints, keys []int64) {
-	defer d.release(d.used)
-	var all []int64
-	if len(keys)*randomCost[delta] > s.len() {
-		all = decoded[int64](d, s)
-	} else if s.encoding == delta {
-		d.searchDeltas(found, s, keys)
-		return
-	}
-	at := 0
-	for i, key := range keys {
-		var exact bool
-		if all != nil {
-			at, exact = seek(all, at, key)
-		} else {
-			at = sort.Search(s.len(), func(i int) bool { return d.at(s, i) >= key })
-			exact = at < s.len() && d.at(s, at) == key
-		}
-		if found[i] = -1; exact {
-			found[i] = int32(at)
-		}
-	}
-}
-
-// seek finds key in values, at or after position from and probably near it.
-func seek(values []int64, from int, key int64) (int, bool) {
-	const stride = 16
-	for from+stride < len(values) && values[from+stride] <= key {
-		from += stride
-	}
-	for from < len(values) && values[from] < key {
-		from++
-	}
-	return from, from < len(values) && values[from] == key
-}
-
-// searchDeltas finds every key's anchor first, and prefetches its deltas, so that their cache misses overlap.
-func (d *Decoder) searchDeltas(found []int32, s *ints, keys []int64) {
-	anchors, deltas, next := decoded[int64](d, s.table), s.inner, 0
-	for i, key := range keys {
-		var exact bool
-		if next, exact = seek(anchors, next, key); exact {
-			next++
-		}
-		found[i] = int32(max(next, 1) - 1)
-	}
-	if deltas.width > 0 {
-		for _, anchor := range found[:len(keys)] {
-			first := int(anchor) * anchorStride / 8 * int(deltas.width)
-			simd.Prefetch(&deltas.bits[first])
-			simd.Prefetch(&deltas.bits[min(first+anchorStride/8*int(deltas.width), len(deltas.bits)-1)])
-		}
-	}
-	for i, key := range keys {
-		at, x := int(found[i])*anchorStride, anchors[found[i]]
-		for _, step := range d.deltasFrom(s, int(found[i]))[1:] {
-			if x >= key {
-				break
-			}
-			at, x = at+1, x+step
-		}
-		if found[i] = -1; x == key {
-			found[i] = int32(at)
-		}
 	}
 }
