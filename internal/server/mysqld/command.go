@@ -67,7 +67,7 @@ func (c *connection) query(text string) {
 		if text = ""; c.capabilities&mysql.CapabilityClientMultiStatements != 0 {
 			statement, text, _ = sql.Split(statement)
 		}
-		result, err := c.session.Execute(c.ctx, statement, c.results.reset(false))
+		result, err := c.session.Execute(c.ctx, statement, c.results.reset(nil))
 		more = err == nil && text != ""
 		if c.results.finish(result, err, more); more && len(c.out) > flushSize {
 			more = c.results.flushMidway() == nil

@@ -31,6 +31,7 @@ type connection struct {
 
 	admitted     bool
 	capabilities uint32
+	extensions   uint32
 	session      *session.Session
 	results      resultWriter
 	prepared     map[uint32]*prepared
@@ -47,6 +48,7 @@ type connection struct {
 func (c *connection) open(v *mysql.Conn, user *auth.User) {
 	c.conn, c.reader = v.Conn, bufio.NewReaderSize(v.Conn, 16<<10)
 	c.admitted, c.socket.trusted, c.capabilities = true, true, v.Capabilities
+	c.extensions = c.socket.answer.extensions()
 	c.prepared, c.results.connection = map[uint32]*prepared{}, c
 	c.session = c.server.sessions.Open(user, session.Client{
 		ID: v.ConnectionID, Address: v.RemoteAddr().String(), LocalAddress: v.Conn.LocalAddr().String(),

@@ -38,6 +38,15 @@ type socket struct {
 	net.Conn
 	allowance int
 	trusted   bool
+	greeted   bool
+	answer    answerStart
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	if !s.greeted && len(p) > headerSize { // Vitess writes a packet's header by itself.
+		s.greeted, p = true, offerExtensions(p)
+	}
+	return s.Conn.Write(p)
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -51,6 +60,7 @@ func (s *socket) Read(p []byte) (int, error) {
 		read = func(p []byte) (int, error) { return io.ReadFull(s.Conn, p) }
 	}
 	n, err := read(p)
+	copy(s.answer[min(maxLoginBytes-s.allowance, len(s.answer)):], p[:n])
 	if s.allowance -= n; s.allowance < 0 || isHeader && err == nil && binary.LittleEndian.Uint32(p)&maxPacketSize > maxLoginBytes {
 		return 0, errors.New("the login is too long")
 	}

@@ -23,6 +23,7 @@ type prepared struct {
 	// long holds the values that were sent ahead in pieces, and fault what went wrong with them.
 	long  map[int][]byte
 	fault error
+	known *session.Header // The last that the client is sure to have had in a result.
 }
 
 func (c *connection) prepare(text string) {
@@ -106,7 +107,7 @@ func (c *connection) execute(d *decoder) {
 		c.writeError(err)
 		return
 	}
-	result, err := p.Execute(c.ctx, args, c.results.reset(true))
+	result, err := p.Execute(c.ctx, args, c.results.reset(p))
 	c.results.finish(result, err, false)
 }
 

@@ -14,7 +14,9 @@ import (
 // resultWriter is the session.Sink that turns batches into rows on the wire.
 type resultWriter struct {
 	*connection
-	binary, begun bool
+	// statement is nil for a query in text. The rows of any other are binary.
+	statement *prepared
+	header    *session.Header // Nil until there is a result set.
 	// start and firstSequence are where the reply began. start is negative once some of it has been sent.
 	start         int
 	firstSequence byte
@@ -27,22 +29,32 @@ type resultWriter struct {
 	}
 }
 
-func (r *resultWriter) reset(binary bool) *resultWriter {
-	r.binary, r.begun, r.start, r.firstSequence = binary, false, len(r.out), r.sequence
+func (r *resultWriter) reset(statement *prepared) *resultWriter {
+	r.statement, r.header, r.start, r.firstSequence = statement, nil, len(r.out), r.sequence
 	return r
 }
 
 func (r *resultWriter) Begin(header *session.Header) error {
-	if d := &r.described; d.header == header && d.first == r.sequence {
-		r.out, r.sequence = append(r.out, d.packets...), d.next
-	} else {
-		start := r.begin()
-		r.out = appendLength(r.out, uint64(len(header.Fields)))
-		r.end(start)
-		r.writeDefinitions(header)
-		d.header, d.first, d.next, d.packets = header, r.firstSequence, r.sequence, append(d.packets[:0], r.out[start:]...)
+	// A client that claims extensions that were not offered may not have read the offer.
+	known := r.extensions == cachesDefinitions && r.statement != nil && r.statement.known == header
+	start := r.begin()
+	switch r.out = appendLength(r.out, uint64(len(header.Fields))); {
+	case known:
+		r.out = append(r.out, 0)
+	case r.extensions&cachesDefinitions != 0:
+		r.out = append(r.out, 1)
 	}
-	r.begun = true
+	r.end(start)
+	switch d := &r.described; {
+	case known:
+	case d.header == header && d.first == r.sequence:
+		r.out, r.sequence = append(r.out, d.packets...), d.next
+	default:
+		start, d.first = len(r.out), r.sequence
+		r.writeDefinitions(header)
+		d.header, d.next, d.packets = header, r.sequence, append(d.packets[:0], r.out[start:]...)
+	}
+	r.header = header
 	r.endDefinitions()
 	return nil
 }
@@ -50,7 +62,7 @@ func (r *resultWriter) Begin(header *session.Header) error {
 func (r *resultWriter) Write(rows *column.Batch) error {
 	for i := range rows.Rows {
 		start := r.begin()
-		if r.binary {
+		if r.statement != nil {
 			r.out = appendBinaryRow(r.out, rows.Columns, i)
 		} else {
 			r.out = appendTextRow(r.out, rows.Columns, i)
@@ -84,13 +96,18 @@ func (r *resultWriter) finish(result session.Result, err error, more bool) {
 	if more {
 		status |= mysql.ServerMoreResultsExists
 	}
+	if r.statement != nil {
+		if r.statement.known = r.header; err != nil {
+			r.statement.known = nil
+		}
+	}
 	switch {
 	case err != nil:
 		if r.start >= 0 { // Clients report a plain error better than one among rows.
 			r.out, r.sequence = r.out[:r.start], r.firstSequence
 		}
 		r.writeError(err)
-	case r.begun:
+	case r.header != nil:
 		r.writeEnd(status)
 	default:
 		r.writeOK(mysql.OKPacket, result, status)

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -94,6 +96,59 @@ func TestTypesAgreeInBothProtocols(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestRepeatedLookupFollowsItsTable(t *testing.T) {
+	n := nodetest.Start(t)
+	const create = "CREATE TABLE t (k INT NOT NULL, %s) UNIQUE KEY(k) DISTRIBUTED BY HASH(k) BUCKETS 1"
+	n.Exec(fmt.Sprintf(create, "v INT"), "INSERT INTO t VALUES (1, 7)")
+	var received atomic.Int64
+	config := mysql.NewConfig()
+	config.User, config.Addr, config.DBName = "root", n.MySQLAddr(), "test"
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		return countedConn{conn, &received}, err
+	}
+	connector, err := mysql.NewConnector(config)
+	check(t, err)
+	db := sql.OpenDB(connector)
+	defer db.Close()
+	lookup, err := db.Prepare("SELECT * FROM t WHERE k = ?")
+	check(t, err)
+	defer lookup.Close()
+	expect := func(want string) {
+		t.Helper()
+		var sizes [2]int64
+		for i := range sizes {
+			var k, v string
+			received.Store(0)
+			check(t, lookup.QueryRow(1).Scan(&k, &v))
+			if sizes[i] = received.Load(); v != want {
+				t.Errorf("got %q, want %q", v, want)
+			}
+		}
+		if sizes[1]*2 > sizes[0] {
+			t.Errorf("replies of %v bytes both hold definitions", sizes)
+		}
+	}
+	expect("7")
+	n.Exec("DROP TABLE t")
+	checkCode(t, lookup.QueryRow(1).Err(), 1146)
+	n.Exec(fmt.Sprintf(create, "w DATE"), "INSERT INTO t VALUES (1, '2026-03-01')")
+	expect("2026-03-01")
+	n.Exec("ALTER TABLE t ADD COLUMN x STRING DEFAULT 'new'", "ALTER TABLE t DROP COLUMN w")
+	expect("new")
+}
+
+type countedConn struct {
+	net.Conn
+	received *atomic.Int64
+}
+
+func (c countedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.received.Add(int64(n))
+	return n, err
 }
 
 func TestArguments(t *testing.T) {
