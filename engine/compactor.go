@@ -16,7 +16,8 @@ const (
 	// hotBytes within hotWindow. Merging a thinner stream costs too little to be worth putting off.
 	hotStreak, hotGap   = 4, 500 * time.Millisecond
 	hotBytes, hotWindow = 4 << 20, 3 * time.Second
-	// longMergeBytes marks the merges that may not take the last worker, which small loads depend on.
+	// Merges from longMergeBytes up may not take the last worker, which small loads depend on. Nor may the
+	// shorter ones: tablets fill in step, and their merges at once would leave no core to the loads.
 	longMergeBytes = 32 << 20
 	// A tablet that keeps failing waits twice as long each time, between these bounds.
 	firstBackoff, lastBackoff = time.Second, 10 * time.Minute
@@ -191,6 +192,7 @@ func (c *compactor) claimBest() *merge {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	workers := c.engine.options.CompactionWorkers
+	alike := max(1, workers-1) // The most long merges at once, and the most short ones.
 	for c.running < workers && len(c.ready) > 0 && c.engine.ctx.Err() == nil {
 		var best *upkeep
 		for u := range c.ready {
@@ -198,16 +200,24 @@ func (c *compactor) claimBest() *merge {
 				best = u
 			}
 		}
-		delete(c.ready, best)
-		c.resting[best] = struct{}{}
+		waits := false // For a short merge to end.
 		m := c.claimLocked(best, func(m *merge) bool {
 			for _, m.plan = range c.plansLocked(m.state, m.tablet) {
-				if m.weigh(); c.allowedLocked(m.state, m.tablet, m.plan) && (!m.long() || c.long < max(1, workers-1)) {
+				switch m.weigh(); {
+				case !c.allowedLocked(m.state, m.tablet, m.plan):
+				case m.long() && c.long < alike, !m.long() && c.running-c.long < alike:
 					return true
+				case !m.long():
+					waits = true
 				}
 			}
 			return false
 		})
+		if m == nil && waits {
+			return nil
+		}
+		delete(c.ready, best)
+		c.resting[best] = struct{}{}
 		if m != nil {
 			if c.running++; m.long() {
 				c.long++
