@@ -1,6 +1,7 @@
 package column
 
 import (
+	"encoding/binary"
 	"cmp"
 	"math"
 	"math/big"
@@ -192,9 +193,16 @@ func AppendDecimal(dst []byte, x Int128, scale int) []byte {
 	if x.Hi < 0 {
 		dst = append(dst, '-')
 	}
+	hi, lo := x.magnitude()
+	if hi == 0 && scale < 8 { // The fraction fits one word.
+		unit := Pow10(scale).Lo
+		if dst = appendUint(dst, lo/unit); scale == 0 {
+			return dst
+		}
+		return binary.LittleEndian.AppendUint64(dst, (eightDigits(lo%unit)+zeroDigits)>>(8*(8-scale))<<8|'.')[:len(dst)+1+scale]
+	}
 	var buffer [MaxPrecision + 4]byte
 	at := len(buffer)
-	hi, lo := x.magnitude()
 	for digits := 0; hi|lo != 0 || digits <= scale; digits++ {
 		if digits == scale && scale > 0 {
 			at--

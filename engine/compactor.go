@@ -332,10 +332,10 @@ func (c *compactor) leave(m *merge) {
 	c.poke()
 }
 
-// yield makes way for queries, unless somebody is waiting for the merge.
+// yield makes way for queries, updates and deletes, unless somebody is waiting for the merge.
 func (c *compactor) yield(m *merge) {
 	e, u := c.engine, m.tablet.upkeep
-	if e.counters.snapshots.Load() == 0 {
+	if e.counters.snapshots.Load()+e.counters.mutations.Load() == 0 {
 		return
 	}
 	c.mu.Lock()

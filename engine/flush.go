@@ -90,8 +90,8 @@ func (x *Txn) wait(ctx context.Context, done <-chan error, slots chan<- struct{}
 	}
 }
 
-// flush writes a writer's full memtables. A sender that keeps rows in order holds up the
-// others, so it leaves the flush running. Any other waits, which keeps fewer memtables alive.
+// flush writes a writer's full memtables. A sender that is alone, or keeps rows in order and so holds
+// up the others, leaves the flush running. Any other waits, which keeps fewer memtables alive.
 func (x *Txn) flush(ctx context.Context, w *rowset.Writer) error {
 	e := x.table.engine
 	if err := e.checkDisk(); err != nil {
@@ -108,7 +108,7 @@ func (x *Txn) flush(ctx context.Context, w *rowset.Writer) error {
 		}
 		return err
 	})
-	if x.Ordered() {
+	if x.Ordered() || x.senders.Load() == 1 {
 		return nil
 	}
 	return x.await(ctx, done)

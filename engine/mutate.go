@@ -57,6 +57,8 @@ type selector struct {
 
 // deleteSelected marks the selected rows. It shares the scan among the cores, and calls run with each one's selector.
 func (d *edit) deleteSelected(ctx context.Context, selection Selection, run func(context.Context, *selector) error) (n int64, err error) {
+	d.table.engine.counters.mutations.Add(1)
+	defer d.table.engine.counters.mutations.Add(-1)
 	tablets, _, err := d.next.prune(selection.Scan)
 	if err != nil {
 		return 0, err

@@ -15,7 +15,7 @@ type counters struct {
 	begins, commits, aborts, groups atomic.Int64
 	deletes, alters, stalls         atomic.Int64
 	flushes, flushTime              atomic.Int64
-	snapshots                       atomic.Int64
+	snapshots, mutations            atomic.Int64 // Under way.
 }
 
 // Stats holds the engine's gauges and counters.

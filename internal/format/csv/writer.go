@@ -44,7 +44,9 @@ func (w *writer) Write(b *column.Batch) error {
 	text := w.buffer[:0]
 	for row := range b.Rows {
 		for i, v := range b.Columns {
-			if i > 0 {
+			if i > 0 && len(w.Separator) == 1 { // This spares a call.
+				text = append(text, w.Separator[0])
+			} else if i > 0 {
 				text = append(text, w.Separator...)
 			}
 			if v.IsNull(row) {
