@@ -15,9 +15,8 @@ import (
 // Candidate is what Pick needs to know of a rowset.
 type Candidate struct {
 	Bytes, Rows, Deleted int64
-	Runs                 int  // The most segments that can hold one key.
-	Legacy               bool // It is in the alpha format.
-	Inline               bool // It is held in memory.
+	Runs                 int // The most segments that can hold one key.
+	Format               rowset.Format
 	Busy                 bool // A running compaction has it.
 }
 
@@ -26,7 +25,7 @@ func Describe(v rowset.View) Candidate {
 	meta := v.Rowset.Meta()
 	return Candidate{
 		Bytes: meta.Bytes(), Rows: meta.Rows(), Deleted: v.Deletes.Count(),
-		Runs: meta.Runs(), Legacy: meta.Format == rowset.AlphaFormat, Inline: meta.Format == rowset.InlineFormat,
+		Runs: meta.Runs(), Format: meta.Format,
 	}
 }
 
@@ -94,7 +93,7 @@ func Pick(rowsets []Candidate, policy Policy) (plan Plan, ok bool) {
 	for i := 0; i < len(rowsets) && !ok; i++ {
 		c := rowsets[i]
 		wasteful := c.Deleted > 0 && c.Deleted*deadShare >= c.Rows && (policy.Idle || c.Bytes >= smallBytes)
-		if !c.Busy && (wasteful || c.Legacy && policy.Idle) {
+		if !c.Busy && (wasteful || c.Format == rowset.AlphaFormat && policy.Idle) {
 			plan, ok = Plan{First: i, End: i + 1, Score: c.Runs}, true
 		}
 	}
@@ -114,7 +113,7 @@ func (p Policy) tier(rowsets []Candidate) (plan Plan, ok bool) {
 			break
 		}
 		runs, total, largest = runs+c.Runs, total+bytes, max(largest, bytes/int64(c.Runs))
-		inline = inline && c.Inline
+		inline = inline && c.Format == rowset.InlineFormat
 		enough, factor := p.MinRuns, min(growth, p.MinRuns-1)
 		if p.Hot && !inline {
 			enough, factor = enough*hotWidth, factor*hotWidth

@@ -3,6 +3,8 @@ package compaction
 import (
 	"slices"
 	"testing"
+
+	"github.com/doric-db/doric/rowset"
 )
 
 func sized(megabytes ...int64) (rowsets []Candidate) {
@@ -31,7 +33,7 @@ func TestPick(t *testing.T) {
 		"overlapping segments":   {rowsets: with(sized(900), 0, func(c *Candidate) { c.Runs = 20 }), want: Plan{End: 1, Score: 20}},
 		"not across a busy one":  {rowsets: with(sized(9, 9, 9, 9, 9, 9), 2, func(c *Candidate) { c.Busy = true })},
 		"mostly deleted":         {rowsets: with(sized(900, 9), 0, func(c *Candidate) { c.Deleted = 300 }), want: Plan{End: 1, Base: true, Score: 1}},
-		"from Doris, given time": {rowsets: with(sized(1, 1), 1, func(c *Candidate) { c.Legacy = true }), idle: true, want: Plan{First: 1, End: 2, Score: 1}},
+		"from Doris, given time": {rowsets: with(sized(1, 1), 1, func(c *Candidate) { c.Format = rowset.AlphaFormat }), idle: true, want: Plan{First: 1, End: 2, Score: 1}},
 	} {
 		if got, ok := Pick(c.rowsets, Policy{Idle: c.idle}); got != c.want || ok != (c.want != Plan{}) {
 			t.Errorf("%s: got %+v, %v; want %+v", name, got, ok, c.want)
@@ -52,7 +54,7 @@ func TestStreamOfTinyLoadsIsCheapToKeepLevel(t *testing.T) {
 		var rowsets []Candidate
 		var rewritten, most int64
 		for range c.loads / c.step {
-			rowsets = append(rowsets, slices.Repeat([]Candidate{{Bytes: size, Rows: 100, Runs: 1, Inline: true}}, c.step)...)
+			rowsets = append(rowsets, slices.Repeat([]Candidate{{Bytes: size, Rows: 100, Runs: 1, Format: rowset.InlineFormat}}, c.step)...)
 			most = max(most, int64(len(rowsets)))
 			if plan, ok := Pick(rowsets, c.policy); ok {
 				merged := Candidate{Runs: 1}

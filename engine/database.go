@@ -174,6 +174,10 @@ func (e *Engine) checkFree(database, name string) error {
 
 // CreateTable returns ErrTableExists if the name is taken.
 func (e *Engine) CreateTable(database string, definition catalog.Definition) (*Table, error) {
+	return e.createTable(database, definition, false)
+}
+
+func (e *Engine) createTable(database string, definition catalog.Definition, standIn bool) (*Table, error) {
 	e.ddl.Lock()
 	defer e.ddl.Unlock()
 	batch := e.meta.NewBatch()
@@ -193,6 +197,9 @@ func (e *Engine) CreateTable(database string, definition catalog.Definition) (*T
 	}
 	def.Save(batch, nil)
 	t := e.newTable(db, def)
+	if standIn {
+		batch.PutRecords(t.standInRecord([]byte(def.Name)))
+	}
 	if err := batch.Commit(func() { e.register(t) }); err != nil {
 		return nil, err
 	}

@@ -186,5 +186,6 @@ func (d *edit) dropTable() {
 		d.batch.DeletePartition(d.table.id, p.ID)
 	}
 	d.batch.DeleteTable(d.table.id)
+	d.batch.PutRecords(d.table.standInRecord(nil))
 	d.next.tablets, d.next.dropped = nil, true
 }

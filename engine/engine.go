@@ -54,7 +54,7 @@ type Engine struct {
 	tiers     tiers
 	disk      diskWatch
 	counters  counters
-	// inlineBytes is the size of the visible inline rowsets, which are all held in memory.
+	// inlineBytes is the size of the visible and the prepared inline rowsets, which are all held in memory.
 	inlineBytes atomic.Int64
 
 	ctx     context.Context
@@ -73,6 +73,9 @@ func Open(dir string, options Options) (*Engine, error) {
 	e.damaged = len(problems) > 0
 	for _, problem := range problems {
 		e.log.Error("metadata is damaged", "error", problem)
+	}
+	if err := e.dropStandIns(); err != nil {
+		e.log.Error("cannot drop the table of an unfinished replacement", "error", err)
 	}
 	if !options.Manual {
 		e.keepHouse()

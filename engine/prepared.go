@@ -80,11 +80,22 @@ func (d *edit) dropShare(s share, stored bool) {
 
 // move makes a transaction's change of state part of the edit.
 func (d *edit) move(x *Txn, to TxnState, reason string) {
-	info := x.moved(to, reason)
+	info, wasPrepared := x.moved(to, reason), x.describe().State == Prepared
 	if x.kept {
 		d.batch.PutTxn(&info)
 	}
-	d.then = append(d.then, func() { d.table.engine.settle(x, info) })
+	var inline int64 // What the prepared rowsets in memory grow by.
+	for _, s := range x.shares {
+		if to == Prepared {
+			inline += int64(len(s.rowset.Meta().Inline))
+		} else if wasPrepared {
+			inline -= int64(len(s.rowset.Meta().Inline))
+		}
+	}
+	d.then = append(d.then, func() {
+		d.table.engine.inlineBytes.Add(inline)
+		d.table.engine.settle(x, info)
+	})
 }
 
 // abortOverdue aborts the transactions whose time is up.

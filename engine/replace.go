@@ -2,11 +2,37 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/doric-db/doric/engine/catalog"
 	"github.com/doric-db/doric/meta"
 )
+
+// standInKind is the kind of the records that hold, by table ID, the names that stand-ins were given.
+const standInKind = "stand_in"
+
+func (t *Table) standInRecord(name []byte) meta.Record {
+	return meta.Record{Kind: standInKind, Name: strconv.FormatUint(t.id, 10), Value: name}
+}
+
+// CreateStandIn is CreateTable for a table that is to Replace another. The next start drops it unless it has a new name by then.
+func (e *Engine) CreateStandIn(database string, definition catalog.Definition) (*Table, error) {
+	return e.createTable(database, definition, true)
+}
+
+// dropStandIns drops the stand-ins that a crash has left.
+func (e *Engine) dropStandIns() error {
+	records, err := e.meta.Records(standInKind)
+	for _, r := range records {
+		id, _ := strconv.ParseUint(r.Name, 10, 64)
+		if t, _ := e.TableByID(id); t != nil && t.Definition().Name == string(r.Value) {
+			err = errors.Join(err, e.DropTable(t.Definition().Database, string(r.Value)))
+		}
+	}
+	return err
+}
 
 // Replace renames the table, and in the same commit drops the table that had the name, if one did.
 func (t *Table) Replace(name string) error {
@@ -28,6 +54,7 @@ func (t *Table) Replace(name string) error {
 		if err != nil {
 			return err
 		}
+		batch.PutRecords(t.standInRecord(nil))
 		replaced := slices.DeleteFunc(slices.Clone(tables), func(other *Table) bool { return other == t })
 		return e.drop(batch, replaced, func() { d.redefine(def) }, func() {
 			d.publish() // It changes no tablet, so it takes no lock that could wait for Engine.mu.

@@ -7,6 +7,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/doric-db/doric/column"
+	"github.com/doric-db/doric/engine/catalog"
 )
 
 func TestReplaceIsOneCommit(t *testing.T) {
@@ -31,4 +32,23 @@ func TestReplaceIsOneCommit(t *testing.T) {
 		}
 		wantRows(t, n.table("t"), keys(20, 23, 1))
 	}
+}
+
+func TestStartDropsOnlyUnfinishedStandIns(t *testing.T) {
+	n := newNode(t, Options{Manual: true, InlineBytes: -1})
+	tables := map[string]*Table{}
+	for _, name := range []string{"unfinished", "finished", "renamed"} {
+		var err error
+		tables[name], err = n.CreateStandIn("db", pairs(name, column.DuplicateKeys, 1))
+		must(t, err)
+		must(t, load(tables[name], TxnOptions{}, keys(0, 9, 1)))
+	}
+	must(t, errors.Join(tables["finished"].Replace("t"), tables["renamed"].Alter(catalog.RenameTable{To: "kept"})))
+	n.crash()
+	if tables, _ := n.Tables("db"); len(tables) != 2 {
+		t.Errorf("there are %d tables", len(tables))
+	}
+	wantRows(t, n.table("t"), keys(0, 9, 1))
+	wantRows(t, n.table("kept"), keys(0, 9, 1))
+	n.wantTidy()
 }

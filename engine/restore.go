@@ -37,12 +37,12 @@ func (e *Engine) restore() (problems []error, err error) {
 		m := r.Meta // A copy, so that the bitmaps of today are not kept for good.
 		opened := e.rowsets.Open(&m)
 		e.garbage.keep(opened)
+		e.inlineBytes.Add(int64(len(m.Inline)))
 		if x := e.txns.byID[r.Txn]; x != nil {
 			x.shares = append(x.shares, share{r.Tablet, opened})
 		} else if tb := tablets[r.Tablet]; tb != nil && r.Txn == 0 {
 			tb.views = append(tb.views, rowset.View{Rowset: opened, Deletes: r.Deletes})
 			tb.spans = append(tb.spans, span{first: r.First, last: r.Last, slots: r.Slots, written: r.Written})
-			e.inlineBytes.Add(int64(len(m.Inline)))
 		} else {
 			problems = append(problems, fmt.Errorf("rowset %s: %w: its tablet %d or transaction %d does not exist", m.ID, column.ErrCorrupt, r.Tablet, r.Txn))
 		}

@@ -353,3 +353,24 @@ func TestLoadOfModestSizeIsInlineAsAWhole(t *testing.T) {
 	n.crash()
 	wantRows(t, n.table("t"), keys(0, 800, 1), keys(800, 2000, 2))
 }
+
+func TestPreparedInlineRowsetsAreCounted(t *testing.T) {
+	n := newNode(t, Options{Manual: true})
+	table := n.create(pairs("t", column.DuplicateKeys, 1))
+	for _, label := range []string{"kept", "aborted"} {
+		x, err := begin(table, TxnOptions{Label: label, TwoPhase: true}, keys(0, 100, 1))
+		must(t, err)
+		must(t, x.Prepare(background))
+	}
+	both := n.inlineBytes.Load()
+	if n.crash(); both == 0 || n.inlineBytes.Load() != both {
+		t.Fatalf("%d bytes, and %d after a start", both, n.inlineBytes.Load())
+	}
+	_, err := n.AbortTxn(TxnRef{Database: "db", Label: "aborted"})
+	must(t, err)
+	_, err = n.CommitPrepared(background, TxnRef{Database: "db", Label: "kept"})
+	must(t, err)
+	if got := n.inlineBytes.Load(); got != both/2 {
+		t.Errorf("%d bytes are left of %d", got, both)
+	}
+}

@@ -80,7 +80,8 @@ func (r *Reader) parseFooter(in *encoding.Input) {
 		}
 		parseStats(in, &c.stats, rows, c.typ.Layout())
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(r.ids)))) < len(r.ids) {
+	ids := slices.Clone(r.ids)
+	if slices.Sort(ids); len(slices.Compact(ids)) < len(ids) {
 		in.Fail("two columns have one ID")
 	}
 	if r.Chunks()*len(r.columns) > in.Remaining() {

@@ -68,13 +68,15 @@ func (x *statement) createTableAs(database string, s *sql.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	_, err = x.createFilled(database, definition, func(table *engine.Table) error { return x.insertInto(table, &sql.Insert{}, bound) })
+	_, err = x.createFilled(x.Engine.CreateTable, database, definition, func(table *engine.Table) error { return x.insertInto(table, &sql.Insert{}, bound) })
 	return err
 }
 
+type creator = func(database string, definition catalog.Definition) (*engine.Table, error)
+
 // createFilled drops the table again if it cannot be filled.
-func (x *statement) createFilled(database string, definition catalog.Definition, fill func(*engine.Table) error) (*engine.Table, error) {
-	table, err := x.Engine.CreateTable(database, definition)
+func (x *statement) createFilled(create creator, database string, definition catalog.Definition, fill func(*engine.Table) error) (*engine.Table, error) {
+	table, err := create(database, definition)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (s *Session) Ingest(ctx context.Context, in Ingestion) (Result, error) {
 		defer rows.Close()
 		switch table, err := x.storedTable(in.Table); {
 		case errors.Is(err, engine.ErrNoTable) && in.CreateIfMissing:
-			_, err = x.ingestIntoNew(in.Table.Name, in, rows)
+			_, err = x.ingestIntoNew(x.Engine.CreateTable, in.Table.Name, in, rows)
 			return err
 		case err != nil:
 			return err
@@ -92,7 +92,7 @@ func assignmentsOf(fields []column.Field) (columns []sql.Assignment) {
 }
 
 // ingestIntoNew creates a table for the rows, and drops it again if it cannot be filled.
-func (x *statement) ingestIntoNew(name string, in Ingestion, rows format.Reader) (*engine.Table, error) {
+func (x *statement) ingestIntoNew(create creator, name string, in Ingestion, rows format.Reader) (*engine.Table, error) {
 	database, err := x.storedDatabase(in.Table.Database)
 	if err != nil {
 		return nil, err
@@ -101,17 +101,17 @@ func (x *statement) ingestIntoNew(name string, in Ingestion, rows format.Reader)
 	if err != nil {
 		return nil, err
 	}
-	return x.createFilled(database, definition, func(table *engine.Table) error { return x.ingestInto(table, in.Spec, rows) })
+	return x.createFilled(create, database, definition, func(table *engine.Table) error { return x.ingestInto(table, in.Spec, rows) })
 }
 
 // ingestInstead fills another table first, and swaps it in with one commit, so the name always has the old rows or the new.
 func (x *statement) ingestInstead(in Ingestion, rows format.Reader) error {
-	table, err := x.ingestIntoNew(fmt.Sprintf("replacement_%016x", x.id[0]), in, rows)
+	table, err := x.ingestIntoNew(x.Engine.CreateStandIn, fmt.Sprintf("replacement_%016x", x.id[0]), in, rows)
 	if err != nil {
 		return err
 	}
 	if err := table.Replace(in.Table.Name); err != nil {
-		return fmt.Errorf("the rows are in the table %s, which could not take the place of %s: %w", table.Definition().Name, in.Table.Name, err)
+		return fmt.Errorf("the table %s could not take the place of %s; rename it before the next start to keep its rows: %w", table.Definition().Name, in.Table.Name, err)
 	}
 	return nil
 }
