@@ -1,8 +1,8 @@
 package column
 
 import (
-	"encoding/binary"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/bits"

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/doric-db/doric/column/simd"
 )
 
 // Sorter orders rows. It packs as many leading columns as fit into one word per
@@ -13,6 +15,7 @@ type Sorter struct {
 	parts           []sortPart
 	rows, spareRows []uint32
 	keys, spareKeys []uint64
+	counts          []uint32 // Of digits, for each level of bucketSort.
 	// wanted is how many of the first rows must come out in order.
 	wanted int
 }
@@ -37,10 +40,8 @@ const (
 )
 
 const (
-	radixBits = 11  // The counts of one pass stay in the first-level cache.
-	fewRows   = 24  // Up to here, inserting beats anything cleverer.
-	radixRows = 400 // From here, radix passes repay clearing their counts.
-	textStep  = 7   // Bytes of text in one word; the eighth says how many there were.
+	tieFetch = 64 // The rows whose next part is fetched together.
+	textStep = 7  // Bytes of text in one word; the eighth says how many there were.
 )
 
 // Sort returns the row numbers in sorted order, ties in their first order, valid
@@ -107,10 +108,19 @@ func (s *Sorter) sort(rows []uint32, keys []uint64, parts []sortPart, skip int) 
 	if used == len(parts) && first.kind != partBytes {
 		return
 	}
-	before := cap(s.rows) - cap(rows)
+	before, fetched := cap(s.rows)-cap(rows), 0
 	for lo, hi := 0, 1; lo < min(len(rows), s.wanted-before); lo, hi = hi, hi+1 {
 		for hi < len(rows) && keys[hi] == keys[lo] {
 			hi++
+		}
+		if hi-lo > 1 && hi > fetched && len(rows) > tieFetch {
+			fetched = min(lo+tieFetch, len(rows))
+			if first.kind == partBytes {
+				first.prefetch(rows[lo:fetched])
+			}
+			if used < len(parts) {
+				parts[used].prefetch(rows[lo:fetched])
+			}
 		}
 		switch {
 		case hi-lo == 1:
@@ -119,6 +129,23 @@ func (s *Sorter) sort(rows []uint32, keys []uint64, parts []sortPart, skip int) 
 		case used < len(parts):
 			s.sort(rows[lo:hi], keys[lo:hi], parts[used:], 0)
 		}
+	}
+}
+
+// prefetch starts to load the part of each of the rows. Short runs of ties would otherwise wait for memory one by one.
+func (p sortPart) prefetch(rows []uint32) {
+	switch v := p.v; p.kind {
+	case partInts:
+		simd.PrefetchAt(v.Ints, rows)
+	case partFloats:
+		simd.PrefetchAt(v.Floats, rows)
+	case partBytes:
+		for _, row := range rows {
+			if text := v.Bytes(int(row)); len(text) > 0 {
+				simd.Prefetch(&text[0])
+			}
+		}
+	default:
 	}
 }
 
@@ -210,104 +237,6 @@ func (p sortPart) rank(ranks []uint64, rows []uint32) {
 			ranks[i] = uint64(p.v.Wides[row].Hi) ^ sign
 		default:
 			ranks[i] = p.v.Wides[row].Lo
-		}
-	}
-}
-
-// sortKeys sorts keys stably, and moves rows with them.
-func (s *Sorter) sortKeys(rows []uint32, keys []uint64) {
-	switch {
-	case slices.IsSorted(keys):
-	case len(keys) < radixRows:
-		s.mergeSort(rows, keys)
-	default:
-		s.radixSort(rows, keys)
-	}
-}
-
-func (s *Sorter) mergeSort(rows []uint32, keys []uint64) {
-	if len(keys) <= fewRows {
-		for i := 1; i < len(keys); i++ {
-			key, row, at := keys[i], rows[i], i
-			for ; at > 0 && keys[at-1] > key; at-- {
-				keys[at], rows[at] = keys[at-1], rows[at-1]
-			}
-			keys[at], rows[at] = key, row
-		}
-		return
-	}
-	half := len(keys) / 2
-	s.mergeSort(rows[:half], keys[:half])
-	s.mergeSort(rows[half:], keys[half:])
-	leftKeys, leftRows := append(s.spareKeys[:0], keys[:half]...), append(s.spareRows[:0], rows[:half]...)
-	for left, right, to := 0, half, 0; left < half; to++ {
-		if right < len(keys) && keys[right] < leftKeys[left] {
-			keys[to], rows[to] = keys[right], rows[right]
-			right++
-		} else {
-			keys[to], rows[to] = leftKeys[left], leftRows[left]
-			left++
-		}
-	}
-}
-
-func (s *Sorter) radixSort(rows []uint32, keys []uint64) {
-	const digitMask = 1<<radixBits - 1
-	var varying uint64
-	for _, key := range keys {
-		varying |= key ^ keys[0]
-	}
-	// Where the top digits nearly settle the order, as with hashes, the few ties are cheaper than more passes.
-	low := bits.Len64(varying) - 2*radixBits
-	if low > 0 && bits.OnesCount64(varying) > 3*radixBits && isSpread(keys, low+radixBits) {
-		varying &^= 1<<low - 1
-		defer s.sortTies(rows, keys, low)
-	}
-	fromKeys, fromRows, toKeys, toRows := keys, rows, s.spareKeys[:len(keys)], s.spareRows[:len(keys)]
-	for varying != 0 {
-		shift := uint(bits.TrailingZeros64(varying)) & 63
-		varying &^= digitMask << shift
-		var next [1 << radixBits]uint32
-		for _, key := range fromKeys {
-			next[key>>shift&digitMask]++
-		}
-		var total uint32
-		for digit, count := range &next {
-			next[digit], total = total, total+count
-		}
-		for i, key := range fromKeys {
-			at := &next[key>>shift&digitMask]
-			toKeys[*at], toRows[*at] = key, fromRows[i]
-			*at++
-		}
-		fromKeys, fromRows, toKeys, toRows = toKeys, toRows, fromKeys, fromRows
-	}
-	if &fromKeys[0] != &keys[0] {
-		copy(keys, fromKeys)
-		copy(rows, fromRows)
-	}
-}
-
-// isSpread reports whether a sample of keys has few repeats in the digit at shift.
-func isSpread(keys []uint64, shift int) bool {
-	const sample = 256
-	var seen [1 << radixBits]bool
-	repeats := 0
-	for i := range sample {
-		digit := keys[i*len(keys)/sample] >> shift % (1 << radixBits)
-		repeats, seen[digit] = repeats+int(bit(seen[digit])), true
-	}
-	return repeats < sample/3
-}
-
-// sortTies finishes sorting keys that are in order but for their low bits.
-func (s *Sorter) sortTies(rows []uint32, keys []uint64, low int) {
-	for lo, hi := 0, 1; lo < len(keys); lo, hi = hi, hi+1 {
-		for hi < len(keys) && (keys[hi]^keys[lo])>>low == 0 {
-			hi++
-		}
-		if hi-lo > 1 {
-			s.sortKeys(rows[lo:hi], keys[lo:hi])
 		}
 	}
 }

@@ -15,6 +15,11 @@ const leastRangePieces = 32
 // position is the first row of a piece. Rows whose keys tie are ordered by run, and then by row.
 type position struct{ run, piece int }
 
+// whole reports whether there is one run, in memory and in its final order.
+func (r *Runs) whole() bool {
+	return len(r.runs) == 1 && r.runs[0].rows != nil && len(r.runKeys().Columns) == len(r.Keys.Columns)
+}
+
 // Cut ends the writing, and returns the number of ranges.
 func (r *Runs) Cut() int {
 	var pieces []position
@@ -23,11 +28,11 @@ func (r *Runs) Cut() int {
 			pieces = append(pieces, position{i, piece})
 		}
 	}
-	if len(r.runs) <= 1 && r.held > 0 || len(r.runs) == 0 {
+	if r.whole() || len(r.runs) == 0 {
 		return len(r.runs)
 	}
 	slices.SortFunc(pieces, func(a, b position) int {
-		byKey := r.Keys.Compare(r.runs[a.run].firsts, a.piece, r.runs[b.run].firsts, b.piece)
+		byKey := r.runKeys().Compare(r.runs[a.run].firsts, a.piece, r.runs[b.run].firsts, b.piece)
 		return cmp.Or(byKey, a.run-b.run, a.piece-b.piece)
 	})
 	step := max(leastRangePieces, len(r.runs))
@@ -63,8 +68,7 @@ func (r *Runs) before(cut position, run int, keys []*column.Vector, n int) int {
 func (r *Runs) within(index, run int, keys []*column.Vector, n int, own func(piece int) int) (lo, hi int) {
 	find := func(cut position) int {
 		if r.Together > 0 {
-			first := Keys{Orders: r.Keys.Orders[:r.Together]}
-			return sort.Search(n, func(i int) bool { return first.Compare(keys, i, r.runs[cut.run].firsts, cut.piece) >= 0 })
+			return sort.Search(n, func(i int) bool { return r.runKeys().Compare(keys, i, r.runs[cut.run].firsts, cut.piece) >= 0 })
 		}
 		if cut.run == run {
 			return min(n, max(0, own(cut.piece)))
@@ -83,7 +87,7 @@ func (r *Runs) within(index, run int, keys []*column.Vector, n int, own func(pie
 // Merge passes the rows of a range to emit in order, in batches that are lent.
 func (m *Merger) Merge(index int, emit func(*column.Batch) error) error {
 	r := m.runs
-	if len(r.runs) == 1 && r.runs[0].rows != nil {
+	if r.whole() {
 		return emit(r.runs[0].rows)
 	}
 	m.rows.Reset()

@@ -62,6 +62,7 @@ type Runs struct {
 	File    *spill.File
 	Workers int
 	// Together, if not 0, is how many of the first keys make rows that tie on them share a range.
+	// Runs are then ordered by those alone, and the other keys are left to the sort of each range.
 	Together int
 
 	mu   sync.Mutex
@@ -69,6 +70,14 @@ type Runs struct {
 	held int
 	// cuts lists where each range but the first starts.
 	cuts []position
+}
+
+// runKeys returns the keys that each run is sorted by.
+func (r *Runs) runKeys() Keys {
+	if r.Together == 0 {
+		return r.Keys
+	}
+	return Keys{r.Keys.Columns[:r.Together], r.Keys.Orders[:r.Together]}
 }
 
 type run struct {
@@ -115,7 +124,7 @@ func (w *Writer) Flush() (err error) {
 		return nil
 	}
 	defer w.rows.Reset()
-	r, keys := w.runs, w.runs.Keys.Of(w.rows)
+	r, keys := w.runs, w.runs.runKeys().Of(w.rows)
 	order := w.sorter.Sort(keys, r.Keys.Orders)
 	made := &run{pieceRows: len(order)/piecesPerRun + 16}
 	var firsts []uint32
