@@ -31,7 +31,7 @@ func TestSorterAgreesWithKeys(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
 	var sorter column.Sorter
 	for range 300 {
-		n := []int{0, 1, 20, 200, 1200}[r.IntN(5)]
+		n := []int{0, 1, 20, 20, 200, 200, 1200, 5000}[r.IntN(8)]
 		var columns []*column.Vector
 		var orders []column.Order
 		keys, want := make([][]byte, n), make([]uint32, n)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doric-db/doric/column"
 	"github.com/doric-db/doric/internal/query/exec/sorting"
+	"github.com/doric-db/doric/internal/query/expr"
 	"github.com/doric-db/doric/internal/query/memory"
 	"github.com/doric-db/doric/internal/query/plan"
 	"github.com/doric-db/doric/internal/query/window"
@@ -25,14 +26,25 @@ type windowRun struct {
 	outputs     *projector
 }
 
+// partitionHashBits is what two passes of a radix sort take.
+const partitionHashBits = 22
+
 func (q *query) window(n *plan.Window, d demand, out sink) error {
+	partition := n.Partition
+	if slices.ContainsFunc(partition, func(e *expr.Expr) bool { return e.Type.Layout() >= column.BytesLayout }) {
+		// Partitions may come in any order, and a hash sorts far faster than text.
+		partition = slices.Concat([]*expr.Expr{expr.Hash(partitionHashBits, partition...)}, partition)
+	}
 	var keys []plan.SortKey
-	for _, e := range n.Partition {
+	for _, e := range partition {
 		keys = append(keys, plan.SortKey{Expr: e})
 	}
 	keys = append(keys, n.Order...)
 	inputTypes := n.Input.Types()
 	row, args := newSortedRow(keys, columnsOf(inputTypes), d), make([][]int, len(n.Calls))
+	if row.together = len(partition); row.together > len(n.Partition) {
+		row.together = 1
+	}
 	for i, call := range n.Calls {
 		for _, arg := range call.Args {
 			args[i] = append(args[i], row.hold(arg))
@@ -49,7 +61,7 @@ func (q *query) window(n *plan.Window, d demand, out sink) error {
 		return copying(r.add)
 	}
 	below := demand{}.through(n.Input, nil, row.exprs...)
-	if row.together = len(n.Partition); row.together > 0 {
+	if row.together > 0 {
 		return q.sortRows(n, n.Input, row, below, windows)
 	}
 	return q.relay(n, windows, func(emit push) error {
@@ -59,6 +71,8 @@ func (q *query) window(n *plan.Window, d demand, out sink) error {
 		return q.run(n.Input, below, projected(row.exprs, inOrder(emit)))
 	})
 }
+
+func (r *windowRun) partitionKeys() int { return len(r.row.keys.Columns) - len(r.Order) }
 
 func (r *windowRun) close() {
 	r.account.Close()
@@ -77,7 +91,7 @@ func (r *windowRun) add(b *column.Batch) error {
 	if err := r.account.Grow(r.rows.Size() + r.rows.Rows*window.BytesPerRow(r.Calls)); err != nil {
 		return err
 	}
-	keys, last := r.row.keys.Of(r.rows)[:len(r.Partition)], r.rows.Rows-1
+	keys, last := r.row.keys.Of(r.rows)[:r.partitionKeys()], r.rows.Rows-1
 	if column.CompareRows(keys, 0, keys, last) == 0 {
 		return nil
 	}
@@ -95,7 +109,7 @@ func (r *windowRun) compute(rows *column.Batch) error {
 		return nil
 	}
 	keys := r.row.keys.Of(rows)
-	r.computer.Reset(rows.Rows, keys[:len(r.Partition)], keys[len(r.Partition):])
+	r.computer.Reset(rows.Rows, keys[:r.partitionKeys()], keys[r.partitionKeys():])
 	for i, call := range r.Calls {
 		args := sorting.Keys{Columns: r.args[i]}.Of(rows)
 		if err := r.computer.Compute(r.results.Columns[i], call, args); err != nil {

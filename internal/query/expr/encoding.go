@@ -185,3 +185,15 @@ func bindParseURL(s *site) *Expr {
 		})
 	}, text)(s)
 }
+
+// Hash returns a BIGINT of so many bits, never NULL, that is the same for rows whose values are not distinct.
+func Hash(bits int, values ...*Expr) *Expr {
+	m := &implementation{seesNulls: true, cost: costOfCall, start: func() kernel {
+		var hashes []uint64
+		return func(f *frame) {
+			hashes = column.HashRows(hashes, f.args)
+			f.ints(func(i int) int64 { return int64(hashes[i] >> (64 - bits)) })
+		}
+	}}
+	return m.call("hash", bigint, values...)
+}
