@@ -160,7 +160,8 @@ func (d *decoder) row() error {
 	simple := len(s.Separator) == 1 && s.Separator[0] != s.LineEnd[0] && !s.TrimQuotes && !s.SkipSpaces
 	start, count := d.offset, 0
 	var problem error
-	for f := (field{after: start}); !f.endsRow; count++ {
+	f := field{after: start} // In the loop's header it would be copied at each turn.
+	for ; !f.endsRow; count++ {
 		if simple {
 			count, f.after = d.plainFields(count, f.after)
 		}
