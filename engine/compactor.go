@@ -36,7 +36,9 @@ type upkeep struct {
 	waiters int // For a compaction on demand.
 	written time.Time
 	streak  int
-	score   int // Of the merge that it is ready for.
+	// These describe the merge that it is ready for.
+	score        int
+	long, urgent bool
 
 	// Trouble with a resource must not hold up merges on the disk.
 	local, remote              backoff
@@ -66,7 +68,8 @@ type compactor struct {
 	// is looked at each second until it is idle and needs none.
 	changed, ready, resting    map[*upkeep]struct{}
 	busy                       map[*upkeep]struct{}
-	running, long              int // Background merges.
+	running, long              int  // Background merges.
+	urgent                     bool // A tablet that lags is waiting for a worker.
 	cumulative, base, cooldown CompactionStats
 }
 
@@ -161,7 +164,9 @@ func (c *compactor) review(set map[*upkeep]struct{}) {
 		}
 		plans := c.plansLocked(s, tb)
 		if at := slices.IndexFunc(plans, func(p plan) bool { return c.allowedLocked(s, tb, p) }); at >= 0 {
-			u.score, c.ready[u] = plans[at].score, struct{}{}
+			m := merge{tablet: tb, plan: plans[at]}
+			m.weigh()
+			u.score, u.long, u.urgent, c.ready[u] = m.score, m.long(), c.lags(tb), struct{}{}
 		} else if len(plans) > 0 || now.Sub(u.written) <= idleAfter {
 			c.resting[u] = struct{}{}
 		}
@@ -191,33 +196,29 @@ func (c *compactor) revisit() {
 func (c *compactor) claimBest() *merge {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	workers := c.engine.options.CompactionWorkers
-	alike := max(1, workers-1) // The most long merges at once, and the most short ones.
-	for c.running < workers && len(c.ready) > 0 && c.engine.ctx.Err() == nil {
+	for c.engine.ctx.Err() == nil {
 		var best *upkeep
+		c.urgent = false
 		for u := range c.ready {
-			if best == nil || u.score > best.score {
+			if !c.hasWorkerLocked(u.long) {
+				c.urgent = c.urgent || u.urgent
+			} else if best == nil || u.score > best.score {
 				best = u
 			}
 		}
-		waits := false // For a short merge to end.
+		if best == nil {
+			break
+		}
+		delete(c.ready, best)
+		c.resting[best] = struct{}{}
 		m := c.claimLocked(best, func(m *merge) bool {
 			for _, m.plan = range c.plansLocked(m.state, m.tablet) {
-				switch m.weigh(); {
-				case !c.allowedLocked(m.state, m.tablet, m.plan):
-				case m.long() && c.long < alike, !m.long() && c.running-c.long < alike:
+				if m.weigh(); c.allowedLocked(m.state, m.tablet, m.plan) && c.hasWorkerLocked(m.long()) {
 					return true
-				case !m.long():
-					waits = true
 				}
 			}
 			return false
 		})
-		if m == nil && waits {
-			return nil
-		}
-		delete(c.ready, best)
-		c.resting[best] = struct{}{}
 		if m != nil {
 			if c.running++; m.long() {
 				c.long++
@@ -226,6 +227,15 @@ func (c *compactor) claimBest() *merge {
 		}
 	}
 	return nil
+}
+
+// hasWorkerLocked reports whether a long or a short merge may start.
+func (c *compactor) hasWorkerLocked(long bool) bool {
+	workers, alike := c.engine.options.CompactionWorkers, c.long
+	if !long {
+		alike = c.running - c.long
+	}
+	return c.running < workers && alike < max(1, workers-1)
 }
 
 // weigh sets the stored size of the inputs.
@@ -332,16 +342,19 @@ func (c *compactor) leave(m *merge) {
 	c.poke()
 }
 
-// yield makes way for queries, updates and deletes, unless somebody is waiting for the merge.
+// yield makes way for queries, updates and deletes, unless somebody is waiting for the merge or its worker.
 func (c *compactor) yield(m *merge) {
 	e, u := c.engine, m.tablet.upkeep
 	if e.counters.snapshots.Load()+e.counters.mutations.Load() == 0 {
 		return
 	}
 	c.mu.Lock()
-	awaited := u.waiters > 0
+	awaited := u.waiters > 0 || c.urgent
 	c.mu.Unlock()
-	if tb := u.table.current.Load().tablet(u.id); !awaited && tb != nil && len(tb.views) < e.slowRowsets()/2 {
+	if tb := u.table.current.Load().tablet(u.id); !awaited && tb != nil && !c.lags(tb) {
 		time.Sleep(yieldPause)
 	}
 }
+
+// lags reports whether a tablet is well on its way to delaying its commits.
+func (c *compactor) lags(tb *tablet) bool { return len(tb.views) >= c.engine.slowRowsets()/2 }

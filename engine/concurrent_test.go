@@ -190,6 +190,29 @@ func TestSmallLoadsSlowDownAndAreNeverRefused(t *testing.T) {
 	}
 }
 
+func TestShortMergesOfManyTabletsLeaveAWorkerFree(t *testing.T) {
+	const tablets, loads = 40, 32
+	var off, crowded atomic.Bool
+	off.Store(true)
+	n := newNode(t, Options{CompactionWorkers: 2, DisableAutoCompaction: off.Load})
+	table := n.create(pairs("t", column.UniqueKeys, tablets))
+	for i := range loads {
+		must(t, load(table, TxnOptions{}, keys(0, 20*tablets, i)))
+	}
+	n.onWrite(func(errorfs.Op) error {
+		n.compactor.mu.Lock()
+		defer n.compactor.mu.Unlock()
+		crowded.CompareAndSwap(false, n.compactor.running > 1)
+		return nil
+	})
+	off.Store(false)
+	eventually(t, "every tablet is merged", func() bool { return n.Stats().Rowsets == tablets })
+	if crowded.Load() {
+		t.Error("two short merges ran at once")
+	}
+	wantRows(t, table, keys(0, 20*tablets, loads-1))
+}
+
 func TestOneFailingTabletLeavesTheRestAlone(t *testing.T) {
 	n := newNode(t, Options{InlineBytes: -1, MinDeltas: constant(2), MaxDeltas: constant(2), MaxRowsets: constant(400)})
 	bad, good := n.create(pairs("bad", column.DuplicateKeys, 1)), n.create(pairs("good", column.DuplicateKeys, 1))

@@ -198,7 +198,7 @@ func (e *Engine) createTable(database string, definition catalog.Definition, sta
 	def.Save(batch, nil)
 	t := e.newTable(db, def)
 	if standIn {
-		batch.PutRecords(t.standInRecord([]byte(def.Name)))
+		batch.PutRecords(t.standInRecord([]byte{}))
 	}
 	if err := batch.Commit(func() { e.register(t) }); err != nil {
 		return nil, err

@@ -160,7 +160,9 @@ func (d *edit) retire(tb *tablet, first, end int) {
 
 // redefine gives the table another definition, and drops the tablets that it lacks.
 func (d *edit) redefine(def *catalog.Table) {
-	def.Save(d.batch, d.next.def)
+	if def.Save(d.batch, d.next.def); def.Name != d.next.def.Name {
+		d.batch.PutRecords(d.table.standInRecord(nil))
+	}
 	old := d.next.tablets
 	d.next.def, d.next.tablets = def, d.table.tabletsFor(def, d.next)
 	for _, tb := range old {

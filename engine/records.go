@@ -3,7 +3,8 @@ package engine
 import "github.com/doric-db/doric/meta"
 
 // The store shows a record before it is durable, and before the rows that came with it are
-// published. So a read of records waits for the commits that are writing some.
+// published. So a read of records waits for the commits that are writing some, and holds up
+// later ones meanwhile. A commit in doubt shows its records at once, which keeps its maker from repeating it.
 
 // Record returns the value of a record, or nil.
 func (e *Engine) Record(kind, name string) ([]byte, error) {

@@ -10,14 +10,14 @@ import (
 	"github.com/doric-db/doric/meta"
 )
 
-// standInKind is the kind of the records that hold, by table ID, the names that stand-ins were given.
+// standInKind is the kind of the records that mark, by table ID, the stand-ins that have not been renamed.
 const standInKind = "stand_in"
 
-func (t *Table) standInRecord(name []byte) meta.Record {
-	return meta.Record{Kind: standInKind, Name: strconv.FormatUint(t.id, 10), Value: name}
+func (t *Table) standInRecord(value []byte) meta.Record {
+	return meta.Record{Kind: standInKind, Name: strconv.FormatUint(t.id, 10), Value: value}
 }
 
-// CreateStandIn is CreateTable for a table that is to Replace another. The next start drops it unless it has a new name by then.
+// CreateStandIn is CreateTable for a table that is to Replace another. The next start drops it unless it has been renamed by then.
 func (e *Engine) CreateStandIn(database string, definition catalog.Definition) (*Table, error) {
 	return e.createTable(database, definition, true)
 }
@@ -27,8 +27,10 @@ func (e *Engine) dropStandIns() error {
 	records, err := e.meta.Records(standInKind)
 	for _, r := range records {
 		id, _ := strconv.ParseUint(r.Name, 10, 64)
-		if t, _ := e.TableByID(id); t != nil && t.Definition().Name == string(r.Value) {
-			err = errors.Join(err, e.DropTable(t.Definition().Database, string(r.Value)))
+		if t, _ := e.TableByID(id); t != nil && e.trustsMetadata() {
+			def := t.Definition()
+			e.log.Warn("dropping the table of an unfinished replacement", "table", def.Database+"."+def.Name)
+			err = errors.Join(err, e.DropTable(def.Database, def.Name))
 		}
 	}
 	return err
@@ -54,7 +56,6 @@ func (t *Table) Replace(name string) error {
 		if err != nil {
 			return err
 		}
-		batch.PutRecords(t.standInRecord(nil))
 		replaced := slices.DeleteFunc(slices.Clone(tables), func(other *Table) bool { return other == t })
 		return e.drop(batch, replaced, func() { d.redefine(def) }, func() {
 			d.publish() // It changes no tablet, so it takes no lock that could wait for Engine.mu.

@@ -43,12 +43,13 @@ func TestStartDropsOnlyUnfinishedStandIns(t *testing.T) {
 		must(t, err)
 		must(t, load(tables[name], TxnOptions{}, keys(0, 9, 1)))
 	}
-	must(t, errors.Join(tables["finished"].Replace("t"), tables["renamed"].Alter(catalog.RenameTable{To: "kept"})))
+	must(t, errors.Join(tables["finished"].Replace("t"), tables["renamed"].Alter(catalog.RenameTable{To: "away"}),
+		tables["renamed"].Alter(catalog.RenameTable{To: "renamed"})))
 	n.crash()
 	if tables, _ := n.Tables("db"); len(tables) != 2 {
 		t.Errorf("there are %d tables", len(tables))
 	}
 	wantRows(t, n.table("t"), keys(0, 9, 1))
-	wantRows(t, n.table("kept"), keys(0, 9, 1))
+	wantRows(t, n.table("renamed"), keys(0, 9, 1))
 	n.wantTidy()
 }

@@ -188,9 +188,9 @@ func (f *Finder) searchBlocks() error {
 			return err
 		}
 	}
-	done, err := c.decoder.Search(f.searches)
+	failed, err := c.decoder.Search(f.searches)
 	if err != nil {
-		c.Seek(f.searched[done])
+		c.Seek(f.searched[failed])
 	}
 	return c.failed(key, err)
 }

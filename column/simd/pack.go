@@ -34,7 +34,7 @@ func PackedSize(n, width int) int { return (n*width + 7) / 8 }
 
 func widthMask(width int) uint64 { return 1<<uint(width) - 1 }
 
-// AppendPacked appends the low width bits of each value minus base.
+// AppendPacked appends the low width bits of each value minus base. It may overwrite the PackedSlack bytes after them.
 func AppendPacked(dst []byte, values []int64, base int64, width int) []byte {
 	if width == 0 {
 		return dst

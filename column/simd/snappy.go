@@ -7,7 +7,7 @@ import "github.com/klauspost/compress/s2"
 // UnsnapSlack is how far past its output Unsnap may write, and is fastest if it can.
 const UnsnapSlack = 64
 
-// Unsnap decompresses a block of Snappy into dst, which is best of just the block's length.
+// Unsnap decompresses a block of Snappy into dst. The kernel needs dst to have the output's length.
 // The library is the kernel's twin, and also says what is wrong with a block that the kernel refuses.
 func Unsnap(dst, src []byte) ([]byte, error) {
 	if unsnap(dst, src) {

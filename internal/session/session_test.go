@@ -245,3 +245,12 @@ func TestFiles(t *testing.T) {
 	c.expect("SELECT v FROM "+written+" WHERE k = 2", "b")
 	c.refuse(nil, `SELECT 1 INTO OUTFILE "file://`+folder+`/../x"`, `SELECT * FROM local("file_path" = "../*")`)
 }
+
+func TestWindowPartitionsByText(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Exec("CREATE TABLE t (i INT, s STRING) DISTRIBUTED BY HASH(i) BUCKETS 2",
+		"INSERT INTO t VALUES "+strings.Repeat("(1, 'a'), (2, 'b'), (3, NULL), ", 500)+"(4, 'a')")
+	for partition, want := range map[string]string{"s": "3", "s, i": "4", "if(rand() < 0.5, 'x', 'y')": "2", "s, floor(rand() * 2)": "6"} {
+		n.Expect("SELECT count(*) FROM (SELECT row_number() OVER (PARTITION BY "+partition+") AS r FROM t) w WHERE r = 1", want)
+	}
+}

@@ -15,9 +15,9 @@ type Search struct {
 	Found []int32
 }
 
-// Search runs some searches, and returns how many came before an error. A search is mostly cache
-// misses, each found from the one before; taking all through each step together overlaps them.
-func (d *Decoder) Search(searches []Search) (done int, err error) {
+// Search runs some searches. With an error it says which failed, and none has a result. A search is mostly
+// cache misses, each found from the one before; taking all through each step together overlaps them.
+func (d *Decoder) Search(searches []Search) (failed int, err error) {
 	for _, s := range searches {
 		if values := &s.Page.values; s.byAnchors() {
 			simd.Prefetch(values.table)
@@ -51,7 +51,7 @@ func (d *Decoder) Search(searches []Search) (done int, err error) {
 			return i, err
 		}
 	}
-	return len(searches), nil
+	return 0, nil
 }
 
 // dense reports whether the keys are so many that the whole page is best decoded.

@@ -31,8 +31,9 @@ const partitionHashBits = 22
 
 func (q *query) window(n *plan.Window, d demand, out sink) error {
 	partition := n.Partition
-	if slices.ContainsFunc(partition, func(e *expr.Expr) bool { return e.Type.Layout() >= column.BytesLayout }) {
-		// Partitions may come in any order, and a hash sorts far faster than text.
+	// Partitions may come in any order, and a hash sorts far faster than text. It evaluates the keys once more.
+	if slices.ContainsFunc(partition, func(e *expr.Expr) bool { return e.Type.Layout() >= column.BytesLayout }) &&
+		!slices.ContainsFunc(partition, (*expr.Expr).Volatile) {
 		partition = slices.Concat([]*expr.Expr{expr.Hash(partitionHashBits, partition...)}, partition)
 	}
 	var keys []plan.SortKey
