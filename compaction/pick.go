@@ -33,6 +33,8 @@ func Describe(v rowset.View) Candidate {
 type Policy struct {
 	MinRuns int // cumulative_compaction_min_deltas: 5.
 	MaxRuns int // cumulative_compaction_max_deltas: 1000.
+	// MaxBytes bounds the live bytes of a merge of several rowsets: 8 GiB.
+	MaxBytes int64
 	// Idle says that the tablet has had no write for a while, so nothing is gained by waiting for more.
 	Idle bool
 	// Hot says that writes come many times a second. Waiting for more then costs little
@@ -87,6 +89,7 @@ func Score(rowsets []Candidate) (s Scores) {
 func Pick(rowsets []Candidate, policy Policy) (plan Plan, ok bool) {
 	policy.MinRuns = max(2, cmp.Or(policy.MinRuns, 5))
 	policy.MaxRuns = max(policy.MinRuns, cmp.Or(policy.MaxRuns, 1000))
+	policy.MaxBytes = cmp.Or(policy.MaxBytes, maxBytes)
 	for end := len(rowsets); end > 0 && !ok; end-- {
 		plan, ok = policy.tier(rowsets[:end])
 	}
@@ -109,7 +112,7 @@ func (p Policy) tier(rowsets []Candidate) (plan Plan, ok bool) {
 	for first := len(rowsets) - 1; first >= 0 && !rowsets[first].Busy; first-- {
 		c := rowsets[first]
 		bytes := max(floorBytes, int64(float64(c.Bytes)*float64(c.Rows-c.Deleted)/float64(max(c.Rows, 1))))
-		if runs > 0 && (runs+c.Runs > p.MaxRuns || total+bytes > maxBytes) {
+		if runs > 0 && (runs+c.Runs > p.MaxRuns || total+bytes > p.MaxBytes) {
 			break
 		}
 		runs, total, largest = runs+c.Runs, total+bytes, max(largest, bytes/int64(c.Runs))

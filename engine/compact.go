@@ -28,8 +28,7 @@ type merge struct {
 	state  *state
 	tablet *tablet
 	plan
-	bytes int64
-	done  chan struct{}
+	done chan struct{}
 }
 
 func (m *merge) inputs() []rowset.View { return m.tablet.views[m.first:m.end] }

@@ -36,9 +36,9 @@ type upkeep struct {
 	waiters int // For a compaction on demand.
 	written time.Time
 	streak  int
-	// These describe the merge that it is ready for.
-	score        int
-	long, urgent bool
+	// These describe the merges that it is ready for.
+	score               int
+	long, short, urgent bool
 
 	// Trouble with a resource must not hold up merges on the disk.
 	local, remote              backoff
@@ -163,11 +163,11 @@ func (c *compactor) review(set map[*upkeep]struct{}) {
 			continue
 		}
 		plans := c.plansLocked(s, tb)
-		if at := slices.IndexFunc(plans, func(p plan) bool { return c.allowedLocked(s, tb, p) }); at >= 0 {
-			m := merge{tablet: tb, plan: plans[at]}
-			m.weigh()
-			u.score, u.long, u.urgent, c.ready[u] = m.score, m.long(), c.lags(tb), struct{}{}
-		} else if len(plans) > 0 || now.Sub(u.written) <= idleAfter {
+		waiting := len(plans) > 0
+		if plans = slices.DeleteFunc(plans, func(p plan) bool { return !c.allowedLocked(s, tb, p) }); len(plans) > 0 {
+			u.score, u.urgent, c.ready[u] = plans[0].score, c.lags(tb), struct{}{}
+			u.long, u.short = slices.ContainsFunc(plans, plan.long), slices.ContainsFunc(plans, func(p plan) bool { return !p.long() })
+		} else if waiting || now.Sub(u.written) <= idleAfter {
 			c.resting[u] = struct{}{}
 		}
 	}
@@ -200,7 +200,7 @@ func (c *compactor) claimBest() *merge {
 		var best *upkeep
 		c.urgent = false
 		for u := range c.ready {
-			if !c.hasWorkerLocked(u.long) {
+			if startable := u.long && c.hasWorkerLocked(true) || u.short && c.hasWorkerLocked(false); !startable {
 				c.urgent = c.urgent || u.urgent
 			} else if best == nil || u.score > best.score {
 				best = u
@@ -213,7 +213,7 @@ func (c *compactor) claimBest() *merge {
 		c.resting[best] = struct{}{}
 		m := c.claimLocked(best, func(m *merge) bool {
 			for _, m.plan = range c.plansLocked(m.state, m.tablet) {
-				if m.weigh(); c.allowedLocked(m.state, m.tablet, m.plan) && c.hasWorkerLocked(m.long()) {
+				if c.allowedLocked(m.state, m.tablet, m.plan) && c.hasWorkerLocked(m.long()) {
 					return true
 				}
 			}
@@ -238,17 +238,6 @@ func (c *compactor) hasWorkerLocked(long bool) bool {
 	return c.running < workers && alike < max(1, workers-1)
 }
 
-// weigh sets the stored size of the inputs.
-func (m *merge) weigh() {
-	m.bytes = 0
-	for _, v := range m.inputs() {
-		m.bytes += v.Rowset.Meta().Bytes()
-	}
-}
-
-// long reports whether a merge may keep its worker for a long time.
-func (m *merge) long() bool { return m.bytes >= longMergeBytes || m.remote != 0 }
-
 // writesTo reports whether a running merge has a resource for its output.
 func (c *compactor) writesTo(resource uint64) bool {
 	c.mu.Lock()
@@ -268,7 +257,6 @@ func (c *compactor) claimLocked(u *upkeep, choose func(*merge) bool) *merge {
 		u.table.unpin(m.state)
 		return nil
 	}
-	m.weigh()
 	u.merges, c.busy[u] = append(u.merges, m), struct{}{}
 	return m
 }

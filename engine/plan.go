@@ -14,9 +14,13 @@ type plan struct {
 	first, end int
 	kind       CompactionKind
 	score      int
+	bytes      int64 // The stored size of the inputs.
 	// remote is the resource that takes the output, or 0 for the local disk.
 	remote uint64
 }
+
+// long reports whether a merge may keep its worker for a long time.
+func (p plan) long() bool { return p.bytes >= longMergeBytes || p.remote != 0 }
 
 func isInline(v rowset.View) bool { return v.Rowset.Meta().Format == rowset.InlineFormat }
 func isRemote(v rowset.View) bool { return v.Rowset.Meta().Remote != 0 }
@@ -25,7 +29,7 @@ func isRemote(v rowset.View) bool { return v.Rowset.Meta().Remote != 0 }
 func planOver(tb *tablet, first, end int, kind CompactionKind) plan {
 	p := plan{first: first, end: end, kind: kind, score: end - first}
 	for _, v := range tb.views[first:end] {
-		if isRemote(v) {
+		if p.bytes += v.Rowset.Meta().Bytes(); isRemote(v) {
 			p.remote = v.Rowset.Meta().Remote
 		}
 	}
@@ -59,14 +63,19 @@ func (c *compactor) candidatesLocked(tb *tablet) []compaction.Candidate {
 // plansLocked returns the merges that a tablet needs, the most pressing first. Some may not be allowed now.
 func (c *compactor) plansLocked(s *state, tb *tablet) (plans []plan) {
 	e, now := c.engine, c.engine.options.Now()
-	if p, ok := c.pickLocked(s, tb, now, false); ok {
-		plans = append(plans, p)
+	if p, ok := c.pickLocked(s, tb, now, false, 0); ok {
+		// Small loads must be kept up with while a long merge waits for a worker.
+		if plans = append(plans, p); p.long() {
+			if p, ok = c.pickLocked(s, tb, now, false, longMergeBytes-1); ok {
+				plans = append(plans, p)
+			}
+		}
 	}
 	if p, ok := c.cooldownLocked(s, tb, now); ok {
 		plans = append(plans, p)
 	}
 	if slices.ContainsFunc(tb.views, isRemote) {
-		if p, ok := c.pickLocked(s, tb, now, true); ok {
+		if p, ok := c.pickLocked(s, tb, now, true, 0); ok {
 			plans = append(plans, p)
 		}
 	}
@@ -83,13 +92,13 @@ func (c *compactor) plansLocked(s *state, tb *tablet) (plans []plan) {
 }
 
 // pickLocked plans among the cooled rowsets or among the local ones, so that new rows neither cool early nor wait for S3.
-func (c *compactor) pickLocked(s *state, tb *tablet, now time.Time, cooled bool) (plan, bool) {
+func (c *compactor) pickLocked(s *state, tb *tablet, now time.Time, cooled bool, maxBytes int64) (plan, bool) {
 	e, candidates, quiet := c.engine, c.candidatesLocked(tb), now.Sub(tb.written)
 	for i, v := range tb.views {
 		candidates[i].Busy = candidates[i].Busy || isRemote(v) != cooled
 	}
 	picked, ok := compaction.Pick(candidates, compaction.Policy{
-		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), Idle: quiet > idleAfter,
+		MinRuns: e.options.MinDeltas(), MaxRuns: e.options.MaxDeltas(), MaxBytes: maxBytes, Idle: quiet > idleAfter,
 		// Rowsets may pile up only while that delays nobody.
 		// Each commit to a unique table searches every rowset, and each scan of an aggregate table merges them.
 		Hot: s.def.Schema.Model == column.DuplicateKeys && tb.streak >= hotStreak && quiet <= hotGap &&
@@ -127,7 +136,9 @@ func (c *compactor) cooldownLocked(s *state, tb *tablet, now time.Time) (plan, b
 	first, end := firstRun(tb, e.options.MaxDeltas(), func(i int) bool {
 		return !isRemote(tb.views[i]) && policy.due(tb.spans[i].written, now) && !tb.busyLocked(i)
 	})
-	return plan{first: first, end: end, kind: Cooldown, score: end - first, remote: to.ID}, first < end
+	p := planOver(tb, first, end, Cooldown)
+	p.remote = to.ID
+	return p, first < end
 }
 
 // demandLocked plans a compaction that somebody has asked for.
