@@ -141,7 +141,7 @@ func (r results) split(s *suite) (queries []*line, summary []row) {
 			summary = append(summary, l.row())
 		}
 	}
-	if len(queries) > 0 {
+	if slices.ContainsFunc(queries, func(l *line) bool { _, compared := l.ratio(); return compared }) {
 		summary = append(summary, mean(s.title, queries))
 	}
 	return queries, summary
