@@ -22,6 +22,9 @@ type Input struct {
 	Matching Matching
 	// EmptyIsNull makes empty text NULL in a column that is not text.
 	EmptyIsNull bool
+	// Interrupt, if set, ends a wait for more input. It is called once the load is sure to fail,
+	// since a source may send nothing more until it has an answer.
+	Interrupt func()
 
 	layout *layout // Nil for the load's own.
 }
@@ -183,7 +186,9 @@ func (r *reading) cut(ctx context.Context, d format.Decoder) (int, error) {
 	case ctx.Err() != nil:
 		return piece, context.Cause(ctx)
 	}
-	if err := d.Cut(); err != nil {
+	if err := d.Cut(); err != nil && r.stopped.Load() {
+		return piece, io.EOF // An earlier piece has the reason.
+	} else if err != nil {
 		if err != io.EOF { //nolint:errorlint // As in work.
 			r.stop()
 		}
@@ -223,7 +228,9 @@ func (r *reading) pass(piece int) {
 func (r *reading) stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stopped.Store(true)
+	if !r.stopped.Swap(true) && r.Interrupt != nil {
+		r.Interrupt()
+	}
 	r.written.Broadcast()
 }
 

@@ -42,11 +42,14 @@ func (s *Session) Ingest(ctx context.Context, in Ingestion) (Result, error) {
 			return err
 		}
 		x.limitTime(x.values.InsertTimeout)
-		rows, err := in.Open(x.ctx)
+		reading, interrupt := context.WithCancel(x.ctx)
+		defer interrupt()
+		reader, err := in.Open(reading)
 		if err != nil {
 			return err
 		}
-		defer rows.Close()
+		defer reader.Close()
+		rows := load.Input{Reader: reader, Matching: load.ByHeader, Interrupt: interrupt}
 		switch table, err := x.storedTable(in.Table); {
 		case errors.Is(err, engine.ErrNoTable) && in.CreateIfMissing:
 			_, err = x.ingestIntoNew(x.Engine.CreateTable, in.Table.Name, in, rows)
@@ -63,17 +66,17 @@ func (s *Session) Ingest(ctx context.Context, in Ingestion) (Result, error) {
 	})
 }
 
-func (x *statement) ingestInto(table *engine.Table, spec load.Spec, rows format.Reader) error {
+func (x *statement) ingestInto(table *engine.Table, spec load.Spec, rows load.Input) error {
 	spec.ID, spec.Env = x.id.String(), &x.env
 	if spec.Partial {
-		spec.Columns = assignmentsOf(rows.Fields())
+		spec.Columns = assignmentsOf(rows.Reader.Fields())
 	}
 	l, err := x.Loader.Begin(table, spec)
 	if err != nil {
 		return err
 	}
 	defer l.Abort(nil)
-	if err = l.Read(x.ctx, load.Input{Reader: rows, Matching: load.ByHeader}); err == nil {
+	if err = l.Read(x.ctx, rows); err == nil {
 		err = l.Commit(x.ctx)
 	}
 	if err != nil {
@@ -92,12 +95,12 @@ func assignmentsOf(fields []column.Field) (columns []sql.Assignment) {
 }
 
 // ingestIntoNew creates a table for the rows, and drops it again if it cannot be filled.
-func (x *statement) ingestIntoNew(create creator, name string, in Ingestion, rows format.Reader) (*engine.Table, error) {
+func (x *statement) ingestIntoNew(create creator, name string, in Ingestion, rows load.Input) (*engine.Table, error) {
 	database, err := x.storedDatabase(in.Table.Database)
 	if err != nil {
 		return nil, err
 	}
-	definition, err := ddl.DefineAs(&sql.CreateTable{Table: sql.TableName{Name: name}}, rows.Fields())
+	definition, err := ddl.DefineAs(&sql.CreateTable{Table: sql.TableName{Name: name}}, rows.Reader.Fields())
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +108,7 @@ func (x *statement) ingestIntoNew(create creator, name string, in Ingestion, row
 }
 
 // ingestInstead fills another table first, and swaps it in with one commit, so the name always has the old rows or the new.
-func (x *statement) ingestInstead(in Ingestion, rows format.Reader) error {
+func (x *statement) ingestInstead(in Ingestion, rows load.Input) error {
 	table, err := x.ingestIntoNew(x.Engine.CreateStandIn, fmt.Sprintf("replacement_%016x", x.id[0]), in, rows)
 	if err != nil {
 		return err

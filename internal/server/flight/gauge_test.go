@@ -2,6 +2,7 @@ package flight_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,7 +86,7 @@ func TestUploadGauges(t *testing.T) {
 		case "hang-up":
 			hangUp()
 		case "failure": // The server answers without waiting for the rest.
-			same(t, w.Write(record(pairs, `[{"S": "no key"}]`)), nil)
+			same(t, w.Write(record(pairs, "["+strings.Repeat(`{"S": "no key"},`, 5000)+"{}]")), nil)
 		default:
 			want = "101"
 			same(t, stream.CloseSend(), nil)
