@@ -156,7 +156,8 @@ func TestLoginAndRoles(t *testing.T) {
 	basic := func(pair string) client { return with("Basic " + base64.StdEncoding.EncodeToString([]byte(pair))) }
 	for _, c := range []client{nobody, with("Bearer stale"), with("Digest x"), basic("viewer:wrong")} {
 		refused(t, codes.Unauthenticated, "")(c.Execute(c.ctx, "SELECT 1"))
-		refused(t, codes.Unauthenticated, "")(c.ExecuteUpdate(c.ctx, "DROP TABLE test.t"))
+		// Not ExecuteUpdate, which gives only EOF if the refusal comes before it has sent.
+		refused(t, codes.Unauthenticated, "")(must(c.Client.Client.DoPut(c.ctx)).Recv())
 	}
 	before := n.Sessions.Stats().Sessions
 	basic("viewer:pw").expect("USE test", "0")
